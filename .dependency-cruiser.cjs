@@ -1,0 +1,58 @@
+/** Folders of `src/`, top first. A folder may import only from those below it. */
+const layers = [
+  "cli",
+  "server",
+  "worker",
+  "datasets",
+  "submissions",
+  "battles",
+  "leaderboard",
+  "agents",
+  "chat",
+  "repos",
+  "sandbox",
+  "spending",
+  "contestants",
+  "accounts",
+  "store",
+  "config",
+  "ratings",
+  "protocol",
+];
+
+const importsPointDown = layers.slice(1).map((layer, index) => ({
+  name: `${layer}-imports-point-down`,
+  severity: "error",
+  from: { path: `^src/${layer}/` },
+  to: { path: `^src/(${layers.slice(0, index + 1).join("|")})/` },
+}));
+
+module.exports = {
+  forbidden: [
+    ...importsPointDown,
+    {
+      name: "every-folder-is-a-layer",
+      severity: "error",
+      from: { path: "^src/", pathNot: `^src/(${layers.join("|")})/` },
+      to: {},
+    },
+    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+    {
+      name: "ratings-do-no-io",
+      severity: "error",
+      from: { path: "^src/ratings/" },
+      to: { dependencyTypes: ["core"] },
+    },
+    {
+      name: "web-shares-only-the-protocol",
+      severity: "error",
+      from: { path: "^web/" },
+      to: { path: "^src/", pathNot: "^src/protocol/" },
+    },
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    exclude: { path: "\\.test\\.ts$" },
+    tsPreCompilationDeps: true,
+  },
+};

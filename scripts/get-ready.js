@@ -1,0 +1,102 @@
+// Installs and builds whatever `serve` or `test` lacks. It runs on a fresh clone, so it may use only Node itself.
+
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { findChromium, findOnPath, installSystemPackages } from "./system-packages.js";
+
+const BUILD_INPUTS = ["src", "web", "package.json", "package-lock.json", "tsdown.config.ts"];
+const isLinux = process.platform === "linux";
+
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+function npm(...args) {
+  return (
+    spawnSync("npm", args, { stdio: ["ignore", 2, 2], shell: process.platform === "win32" }).status === 0
+  );
+}
+
+function succeeds(program, ...args) {
+  return spawnSync(program, args, { stdio: "ignore" }).status === 0;
+}
+
+function digestOf(paths) {
+  const below = (path) =>
+    statSync(path).isDirectory()
+      ? readdirSync(path, { recursive: true }).map((name) => join(path, name))
+      : [path];
+  const files = paths
+    .flatMap(below)
+    .filter((path) => statSync(path).isFile() && !/\.test\.ts$|node_modules/.test(path));
+  const hash = createHash("sha256");
+  for (const path of files.sort()) hash.update(path).update(readFileSync(path));
+  return hash.digest("hex");
+}
+
+/** Does the work unless a stamp shows that it was done for the same inputs. */
+function once(stamp, inputs, work) {
+  const digest = digestOf(inputs);
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  work();
+  writeFileSync(stamp, digest);
+}
+
+function checkNode() {
+  const [major, minor] = process.versions.node.split(".").map(Number);
+  if (major < 20 || (major === 20 && minor < 19))
+    fail(`SE Arena needs Node 20.19 or later, and this is ${process.version}.`);
+}
+
+async function installSystemTools(purpose) {
+  const wanted = { bubblewrap: () => findOnPath("bwrap") };
+  if (purpose === "test") {
+    Object.assign(wanted, {
+      chromium: findChromium,
+      curl: () => findOnPath("curl"),
+      venv: () => succeeds("/usr/bin/python3", "-c", "import ensurepip"),
+    });
+  }
+  const missing = Object.keys(wanted).filter((need) => !wanted[need]());
+  if (missing.length === 0 || (await installSystemPackages(missing))) return;
+  if (purpose === "test") fail("The tests need those packages.");
+  console.error("Going on without a sandbox: the chat arena will work, and the agent arena will not.");
+}
+
+/** SQLite's binding is the one package whose install script is needed, so it is the only one that is run. */
+async function buildSqlite() {
+  const works = () => succeeds(process.execPath, "-e", "require('better-sqlite3')(':memory:')");
+  if (works()) return;
+  console.error("Setting up SQLite. Where it has to be compiled, that takes about two minutes.");
+  if (npm("rebuild", "better-sqlite3") && works()) return;
+
+  const lacksCompiler = isLinux && !["g++", "make", "python3"].every((tool) => findOnPath(tool));
+  if (
+    lacksCompiler &&
+    (await installSystemPackages(["compiler"])) &&
+    npm("rebuild", "better-sqlite3") &&
+    works()
+  )
+    return;
+  fail("better-sqlite3 could not be downloaded or compiled. See npm's output above.");
+}
+
+const purpose = process.argv[2];
+checkNode();
+if (isLinux) await installSystemTools(purpose);
+else if (purpose === "test")
+  fail("The tests run real sandboxes, so they need Linux. Use WSL2 or a Linux VM.");
+
+once("node_modules/.se-arena-stamp", ["package-lock.json"], () => {
+  console.error("Installing npm packages.");
+  if (!npm("ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"))
+    fail("npm could not install the packages.");
+});
+await buildSqlite();
+once("dist/.stamp", BUILD_INPUTS, () => {
+  console.error("Building.");
+  if (!npm("run", "--silent", "build")) fail("The build failed.");
+});

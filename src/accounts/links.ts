@@ -1,0 +1,59 @@
+// One-time links stand in for e-mail, which the arena does not send.
+
+import { ArenaError } from "../protocol/arena-error.ts";
+import type { Role } from "../protocol/vocabulary.ts";
+import type { Db } from "../store/store.ts";
+import { ensurePerson, hasPassword, selectPeople } from "./people.ts";
+import { hashToken, newToken } from "./tokens.ts";
+
+const LIFETIME_MS = 7 * 24 * 3600_000;
+const OWNER = { id: "owner", email: "owner@arena.invalid", role: "admin" } as const;
+
+type NewLink = { kind: "invitation"; role: Role } | { kind: "owner" | "reset"; personId: string };
+
+/** Returns the link's path. The token is in its fragment, which no log or referrer sees. */
+export async function createLink(db: Db, link: NewLink): Promise<string> {
+  if (link.kind !== "invitation") {
+    await db.deleteFrom("links").where("personId", "=", link.personId).execute();
+  }
+  const token = newToken();
+  await db
+    .insertInto("links")
+    .values({ ...link, hash: hashToken(token), expiresAt: Date.now() + LIFETIME_MS })
+    .execute();
+  return `/link/${link.kind}#${token}`;
+}
+
+/** Runs `work` on the strength of a link, and uses the link up unless the work fails. */
+export async function withLink<T>(
+  db: Db,
+  { kind, token }: { kind: NewLink["kind"]; token: string },
+  work: (link: { personId: string | null; role: Role | null }) => Promise<T>,
+): Promise<T> {
+  const link = await db
+    .deleteFrom("links")
+    .where("hash", "=", hashToken(token))
+    .where("kind", "=", kind)
+    .where("expiresAt", ">", Date.now())
+    .returningAll()
+    .executeTakeFirst();
+  if (!link) {
+    const remedy = kind === "owner" ? "Restart the arena for a new one." : "Ask an admin for a new one.";
+    throw new ArenaError(403, "link_expired", `This link has been used or has expired. ${remedy}`);
+  }
+
+  try {
+    return await work(link);
+  } catch (error) {
+    await db.insertInto("links").values(link).execute();
+    throw error;
+  }
+}
+
+/** A link that signs the owner in as admin, or null once the owner has a password to sign in with. */
+export async function createOwnerLink(db: Db): Promise<string | null> {
+  const existing = await selectPeople(db).where("id", "=", OWNER.id).executeTakeFirst();
+  const owner = existing ?? (await ensurePerson(db, OWNER));
+  if (await hasPassword(db, owner.id)) return null;
+  return createLink(db, { kind: "owner", personId: owner.id });
+}

@@ -1,0 +1,111 @@
+// Each way to start or end a session returns the `Set-Cookie` values for the browser.
+
+import { isAPIError } from "better-auth/api";
+import type { NewCredentials, Person, Session, SignUp } from "../protocol/account.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
+import type { Store } from "../store/store.ts";
+import type { Auth } from "./auth.ts";
+import { withLink } from "./links.ts";
+import { defaultName, getPerson, hasPassword, selectPeople } from "./people.ts";
+import { personWithApiToken } from "./tokens.ts";
+
+interface Services {
+  store: Store;
+  auth: Auth;
+  signUp: Session["signUp"];
+}
+
+/** Who sent a request, by API token or by cookie. */
+export async function identify({ store, auth }: Services, headers: Headers): Promise<Person | null> {
+  const token = headers.get("authorization")?.match(/^Bearer +(\S+)$/i)?.[1];
+  if (token) {
+    const person = await personWithApiToken(store.db, token);
+    if (!person) throw new ArenaError(401, "invalid_token", "This API token is not known here.");
+    return person;
+  }
+  const session = headers.has("cookie") ? await auth.api.getSession({ headers }) : null;
+  return session ? getPerson(store.db, session.user.id) : null;
+}
+
+async function refuseTakenEmail(store: Store, email: string, exceptId?: string): Promise<void> {
+  const holder = await selectPeople(store.db).where("email", "=", email).executeTakeFirst();
+  if (holder && holder.id !== exceptId) {
+    throw new ArenaError(409, "email_taken", "This address already has an account.");
+  }
+}
+
+export async function signUp(services: Services, { invitation, ...input }: SignUp): Promise<string[]> {
+  const { store, auth } = services;
+  const register = async () => {
+    await refuseTakenEmail(store, input.email);
+    const body = { ...input, name: input.name ?? defaultName(input.email) };
+    return auth.api.signUpEmail({ body, returnHeaders: true });
+  };
+
+  if (invitation !== undefined) {
+    return withLink(store.db, { kind: "invitation", token: invitation }, async (link) => {
+      const { headers, response } = await register();
+      const role = link.role ?? "voter";
+      await store.db.updateTable("people").set({ role }).where("id", "=", response.user.id).execute();
+      return headers.getSetCookie();
+    });
+  }
+  if (services.signUp !== "open") {
+    throw new ArenaError(403, "invitation_needed", "Sign-up here is by invitation. Ask an admin for a link.");
+  }
+  return (await register()).headers.getSetCookie();
+}
+
+export async function signIn({ auth }: Services, body: { email: string; password: string }) {
+  try {
+    return (await auth.api.signInEmail({ body, returnHeaders: true })).headers.getSetCookie();
+  } catch (error) {
+    if (!isAPIError(error) || error.statusCode >= 500) throw error;
+    throw new ArenaError(401, "wrong_password", "The address or the password is wrong.");
+  }
+}
+
+export async function signOut({ auth }: Services, headers: Headers): Promise<string[]> {
+  return (await auth.api.signOut({ headers, returnHeaders: true })).headers.getSetCookie();
+}
+
+async function startSession(auth: Auth, personId: string): Promise<string[]> {
+  const { headers } = await auth.api.startSession({ body: { personId }, returnHeaders: true });
+  return headers.getSetCookie();
+}
+
+/** Sets a password and signs out every browser, since the old one may be known to someone else. */
+async function replacePassword({ store, auth }: Services, personId: string, password: string) {
+  const context = await auth.$context;
+  const hash = await context.password.hash(password);
+  if (await hasPassword(store.db, personId)) {
+    await context.internalAdapter.updatePassword(personId, hash);
+  } else {
+    const account = { userId: personId, accountId: personId, providerId: "credential", password: hash };
+    await context.internalAdapter.linkAccount(account);
+  }
+  await store.db.deleteFrom("sessions").where("userId", "=", personId).execute();
+  await store.db.deleteFrom("links").where("personId", "=", personId).execute();
+  return startSession(auth, personId);
+}
+
+export function signInAsOwner({ store, auth }: Services, token: string): Promise<string[]> {
+  return withLink(store.db, { kind: "owner", token }, (link) => startSession(auth, link.personId ?? ""));
+}
+
+export function resetPassword(services: Services, input: { token: string; password: string }) {
+  return withLink(services.store.db, { kind: "reset", token: input.token }, (link) =>
+    replacePassword(services, link.personId ?? "", input.password),
+  );
+}
+
+/** Changes the address and password that a person signs in with. */
+export async function changeCredentials(services: Services, person: Person, input: NewCredentials) {
+  const { store } = services;
+  if (await hasPassword(store.db, person.id)) {
+    await signIn(services, { email: person.email, password: input.currentPassword ?? "" });
+  }
+  await refuseTakenEmail(store, input.email, person.id);
+  await store.db.updateTable("people").set({ email: input.email }).where("id", "=", person.id).execute();
+  return replacePassword(services, person.id, input.password);
+}

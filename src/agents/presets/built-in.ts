@@ -1,0 +1,30 @@
+import { OutputEvent } from "../../protocol/output.ts";
+import { INSIDE } from "../../sandbox/box.ts";
+import type { Preset } from "../driver.ts";
+import { commandEvent } from "../tool-events.ts";
+
+/** One common scaffold for any tool-calling model. The program is `../built-in-agent.ts`. */
+export const builtIn: Preset = {
+  name: "built-in",
+  title: "Built-in agent",
+  organization: "",
+  apis: ["chat", "messages", "generateContent"],
+  package: null,
+
+  invoke: ({ url, token, api, model }, session) => ({
+    args: session ? ["--resume"] : [],
+    env: {},
+    writes: { [`${INSIDE.state}/settings.json`]: JSON.stringify({ url, token, api, model }) },
+  }),
+
+  createParser: () => ({
+    read(json) {
+      const event = OutputEvent.safeParse(json).data;
+      if (event?.type === "command") return commandEvent(event.command, event.output, event.failed);
+      if (event?.type === "text") return [{ type: "session", id: "only" }, event];
+      return event?.type === "reasoning" || event?.type === "file_edit" ? [event] : null;
+    },
+  }),
+
+  traces: { variables: [], words: ["built-in-agent"] },
+};

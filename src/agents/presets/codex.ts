@@ -1,0 +1,97 @@
+import { z } from "zod";
+import { INSIDE } from "../../sandbox/box.ts";
+import type { Preset, Signal } from "../driver.ts";
+import { commandEvent, fileEvent, plainWords } from "../tool-events.ts";
+
+const Item = z.discriminatedUnion("type", [
+  z.object({ type: z.enum(["agent_message", "reasoning"]), text: z.string() }),
+  z.object({
+    type: z.literal("command_execution"),
+    command: z.string(),
+    aggregated_output: z.string().catch(""),
+    exit_code: z.number().nullish(),
+  }),
+  z.object({ type: z.literal("file_change"), changes: z.array(z.object({ path: z.string() })) }),
+]);
+
+const Line = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("thread.started"), thread_id: z.string() }),
+  z.object({ type: z.literal("item.completed"), item: Item.nullable().catch(null) }),
+  z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
+  z.object({ type: z.enum(["turn.started", "turn.completed", "item.started", "item.updated"]) }),
+  // A notice, such as that it is reconnecting.
+  z.object({ type: z.literal("error"), message: z.string() }),
+]);
+
+const SHELL_WRAPPER = /^\S*\b(?:ba|z)?sh -l?c /;
+
+function withoutShell(command: string): string {
+  if (!SHELL_WRAPPER.test(command)) return command;
+  const quoted = command.replace(SHELL_WRAPPER, "");
+  return plainWords(quoted)?.join(" ") ?? quoted;
+}
+
+function readItem(item: z.infer<typeof Item>): Signal[] {
+  switch (item.type) {
+    case "agent_message":
+      return [{ type: "text", text: item.text }];
+    case "reasoning":
+      return [{ type: "reasoning", text: item.text }];
+    case "command_execution":
+      return commandEvent(withoutShell(item.command), item.aggregated_output, item.exit_code !== 0);
+    case "file_change":
+      return item.changes.flatMap(({ path }) => fileEvent("file_edit", path));
+  }
+}
+
+const settings = (url: string) => `
+web_search = "disabled"
+model_provider = "gateway"
+
+[model_providers.gateway]
+name = "gateway"
+base_url = "${url}/v1"
+env_key = "GATEWAY_TOKEN"
+wire_api = "responses"
+
+[analytics]
+enabled = false
+`;
+
+export const codex: Preset = {
+  name: "codex",
+  title: "Codex",
+  organization: "OpenAI",
+  apis: ["responses"],
+  package: { name: "@openai/codex", version: "0.177.3", bin: "codex" },
+
+  invoke: ({ url, token, model }, session) => ({
+    args: [
+      // Its own sandbox cannot start inside ours.
+      ...[
+        "exec",
+        "--json",
+        "--dangerously-bypass-approvals-and-sandbox",
+        "--skip-git-repo-check",
+        "-m",
+        model,
+      ],
+      ...(session ? ["resume", session] : []),
+      "-",
+    ],
+    env: { GATEWAY_TOKEN: token, CODEX_HOME: INSIDE.state },
+    writes: { [`${INSIDE.state}/config.toml`]: settings(url) },
+  }),
+
+  createParser: () => ({
+    read(json) {
+      const line = Line.safeParse(json).data;
+      if (!line) return null;
+      if (line.type === "thread.started") return [{ type: "session", id: line.thread_id }];
+      if (line.type === "turn.failed") return [{ type: "error", message: line.error.message }];
+      return line.type === "item.completed" && line.item ? readItem(line.item) : [];
+    },
+  }),
+
+  traces: { variables: ["CODEX"], words: ["codex"] },
+};

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { INSIDE } from "../../sandbox/box.ts";
+import type { Connection, Preset, Signal } from "../driver.ts";
+import { toolEvents } from "../tool-events.ts";
+
+const ToolState = z.object({
+  status: z.string(),
+  input: z.unknown(),
+  output: z.string().catch(""),
+  metadata: z.object({ exit: z.number() }).catch({ exit: 0 }),
+});
+
+const Line = z.discriminatedUnion("type", [
+  z.object({ type: z.enum(["step_start", "step_finish"]), sessionID: z.string().optional() }),
+  z.object({ type: z.enum(["text", "reasoning"]), part: z.object({ text: z.string() }) }),
+  z.object({ type: z.literal("tool_use"), part: z.object({ tool: z.string(), state: ToolState }) }),
+  z.object({ type: z.literal("error"), error: z.looseObject({}) }),
+]);
+
+function read(json: unknown): Signal[] | null {
+  const line = Line.safeParse(json).data;
+  switch (line?.type) {
+    case undefined:
+      return null;
+    case "step_start":
+    case "step_finish":
+      return line.sessionID ? [{ type: "session", id: line.sessionID }] : [];
+    case "text":
+    case "reasoning":
+      return [{ type: line.type, text: line.part.text }];
+    case "error":
+      return [{ type: "error", message: JSON.stringify(line.error) }];
+    case "tool_use": {
+      const { status, input, output, metadata } = line.part.state;
+      const printed = output.replace(/^\(no output\)$|<(\w+_metadata)>.*<\/\1>/s, "");
+      return toolEvents({
+        name: line.part.tool,
+        input,
+        output: printed,
+        failed: status !== "completed" || metadata.exit !== 0,
+      });
+    }
+  }
+}
+
+function settings({ url, token, model }: Connection) {
+  const gateway = {
+    npm: "@ai-sdk/openai-compatible",
+    options: { baseURL: `${url}/v1`, apiKey: token },
+    models: { [model]: {} },
+  };
+  return JSON.stringify({ provider: { gateway } });
+}
+
+export const opencode: Preset = {
+  name: "opencode",
+  title: "opencode",
+  organization: "Anomaly",
+  apis: ["chat"],
+  package: { name: "opencode-ai", version: "1.19.5", bin: "opencode", finishInstall: "postinstall.mjs" },
+
+  invoke: (connection, session) => ({
+    args: [
+      // Without a title it spends a model call on making one up.
+      ...["run", "--format", "json", "--auto", "-m", `gateway/${connection.model}`, "--title", "task"],
+      ...(session ? ["--session", session] : []),
+    ],
+    env: {
+      OPENCODE_CONFIG: `${INSIDE.state}/settings.json`,
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      ...Object.fromEntries(
+        ["CONFIG", "DATA", "CACHE", "STATE"].map((kind) => [
+          `XDG_${kind}_HOME`,
+          `${INSIDE.state}/${kind.toLowerCase()}`,
+        ]),
+      ),
+    },
+    writes: { [`${INSIDE.state}/settings.json`]: settings(connection) },
+  }),
+
+  createParser: () => ({ read }),
+  traces: { variables: ["OPENCODE", "AGENT="], words: ["opencode"] },
+};

@@ -1,0 +1,43 @@
+import { INSIDE } from "../../sandbox/box.ts";
+import type { Preset } from "../driver.ts";
+import { createMessageParser, type Unwrap } from "./message-lines.ts";
+
+const SHELL_REPORT = /^Command: .*?\nOutput: (.*)\nError: .*?\nExit Code: (\S+)\n/s;
+
+const unwrap: Unwrap = (result) => {
+  const [, output, code] = result.output.match(SHELL_REPORT) ?? [];
+  return output === undefined ? result : { output: output === "(empty)" ? "" : output, failed: code !== "0" };
+};
+
+const SETTINGS = {
+  general: { gitCoAuthor: false },
+  privacy: { usageStatisticsEnabled: false },
+  memory: { enableManagedAutoMemory: false },
+};
+
+export const qwen: Preset = {
+  name: "qwen",
+  title: "Qwen Code",
+  organization: "Alibaba",
+  apis: ["chat"],
+  // Later versions need Node 22.
+  package: { name: "@qwen-code/qwen-code", version: "0.15.10", bin: "qwen" },
+
+  invoke: ({ url, token, model }, session) => ({
+    args: [
+      "--output-format",
+      "stream-json",
+      "--yolo",
+      "--auth-type",
+      "openai",
+      "--model",
+      model,
+      ...(session ? ["--resume", session] : []),
+    ],
+    env: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: token, QWEN_HOME: INSIDE.state },
+    writes: { [`${INSIDE.state}/settings.json`]: JSON.stringify(SETTINGS) },
+  }),
+
+  createParser: () => createMessageParser(unwrap),
+  traces: { variables: ["QWEN", "OPENAI_BASE_URL", "OPENAI_API_KEY"], words: ["qwen"] },
+};

@@ -1,0 +1,20 @@
+import { activePool, listContestants } from "../contestants/pool.ts";
+import { timeLimit } from "../contestants/time-limits.ts";
+import type { Session } from "../protocol/account.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
+import type { Arena } from "../protocol/vocabulary.ts";
+import { readyPool } from "./draw.ts";
+import type { BattleServices } from "./services.ts";
+
+/** What a voter should know about an arena before typing a task. */
+export async function arenaState(services: BattleServices, arena: Arena): Promise<Session["arenas"][Arena]> {
+  const unavailable = await readyPool(services, arena).then(
+    () => null,
+    (error: unknown) => (error instanceof ArenaError ? error.message : Promise.reject(error)),
+  );
+  const { practice } = await activePool(services.store.db, arena);
+  const contestants = await listContestants(services.store.db, arena);
+  const showsPractice =
+    practice && !contestants.some(({ origin, status }) => origin !== "practice" && status === "retired");
+  return { practice, showsPractice, unavailable, roundSeconds: (await timeLimit(services, arena)).seconds };
+}

@@ -1,0 +1,75 @@
+// Rule 8. All that a route or a stream sends about a battle passes through the lens made here.
+
+import { createTraceRemover, type TraceRemover } from "../agents/traces.ts";
+import { listContestants } from "../contestants/pool.ts";
+import type { Battle, BattleEvent, Round } from "../protocol/battle.ts";
+import type { OutputEvent } from "../protocol/output.ts";
+import { bySide, labelOf } from "../protocol/vocabulary.ts";
+import type { Db } from "../store/store.ts";
+import type { LoadedBattle } from "./load.ts";
+
+export interface Lens {
+  battle(battle: Battle): Battle;
+  event(event: BattleEvent): BattleEvent;
+  patch(patch: Buffer): Buffer;
+}
+
+const same = <T>(value: T) => value;
+const CLEAR: Lens = { battle: same, event: same, patch: same };
+
+/** A model's answer is all its own words, so the arena has nothing to take out of it. */
+const NO_TRACES: TraceRemover = { fromMessage: same, fromTerminal: same, fromPatch: same };
+
+function blindOutput(traces: TraceRemover, event: OutputEvent): OutputEvent {
+  switch (event.type) {
+    case "text":
+    case "reasoning":
+      return { type: event.type, text: traces.fromMessage(event.text) };
+    case "status":
+      return { type: "status", text: traces.fromTerminal(event.text) };
+    case "command":
+      return {
+        ...event,
+        command: traces.fromTerminal(event.command),
+        output: traces.fromTerminal(event.output),
+      };
+    case "check":
+      return { ...event, log: traces.fromTerminal(event.log) };
+    case "file_read":
+    case "file_edit":
+      return { type: event.type, path: traces.fromMessage(event.path) };
+  }
+}
+
+/** Copies what may be seen, so that a field added later stays hidden until someone decides otherwise. */
+function blindRound(
+  traces: TraceRemover,
+  { prompt, status, failure, changes, text, timeline }: Round,
+): Round {
+  const shown = timeline.map((event) => blindOutput(traces, event));
+  return { prompt, status, failure, changes, text: traces.fromMessage(text), timeline: shown };
+}
+
+function blindLens(traces: TraceRemover): Lens {
+  return {
+    battle: ({ counted, reason, sides, ...battle }) => ({
+      ...battle,
+      sides: bySide((side) => ({ rounds: sides[side].rounds.map((round) => blindRound(traces, round)) })),
+    }),
+    event: (event) =>
+      event.type === "output" ? { ...event, event: blindOutput(traces, event.event) } : event,
+    patch: traces.fromPatch,
+  };
+}
+
+/** Blind until the reveal, for admins too, since they also vote. */
+export async function lensFor(db: Db, battle: Pick<LoadedBattle, "arena" | "state">): Promise<Lens> {
+  if (battle.state === "revealed") return CLEAR;
+  if (battle.arena === "chat") return blindLens(NO_TRACES);
+  const pool = (await listContestants(db, "agent")).filter(
+    ({ status }) => status === "active" || status === "retired",
+  );
+  return blindLens(
+    createTraceRemover(pool.map((contestant) => ({ label: labelOf(contestant), spec: contestant.spec }))),
+  );
+}

@@ -1,0 +1,69 @@
+import { getContestant } from "../contestants/pool.ts";
+import type { Arena } from "../protocol/vocabulary.ts";
+import type { Db, Write } from "../store/store.ts";
+import { appendEvents } from "./events.ts";
+import { lockBattle } from "./load.ts";
+import type { Seat } from "./queue-rounds.ts";
+
+/** One run of one round. Whatever a worker writes names this, so that a late writer can be refused. */
+export interface Run {
+  roundId: string;
+  arena: Arena;
+  run: number;
+  number: number;
+  seat: Seat | null;
+}
+
+export async function seatOf(db: Db, roundId: string): Promise<Seat | null> {
+  const seat = await db
+    .selectFrom("rounds")
+    .innerJoin("sides", "sides.attemptId", "rounds.attemptId")
+    .select(["battleId", "side"])
+    .where("rounds.id", "=", roundId)
+    .executeTakeFirst();
+  return seat ?? null;
+}
+
+/** Moves a queued round to running. Null if it was stopped or taken in the meantime. */
+export async function claimRound(
+  write: Write,
+  { id: roundId, arena }: { id: string; arena: Arena },
+): Promise<Run | null> {
+  const seat = await seatOf(write.db, roundId);
+  const startEvent = seat ? (await lockBattle(write, seat.battleId)).lastEvent : 0;
+  const round = await write.db
+    .updateTable("rounds")
+    .set({ status: "running", startEvent })
+    .where("id", "=", roundId)
+    .where("status", "=", "queued")
+    .returning(["run", "number"])
+    .executeTakeFirst();
+  if (!round) return null;
+
+  const state = { status: "running", failure: null, changes: null } as const;
+  if (seat)
+    await appendEvents(write, seat.battleId, [
+      { type: "status", side: seat.side, round: round.number, ...state },
+    ]);
+  return { roundId, arena, ...round, seat };
+}
+
+/** All that a worker needs to know to carry out a run. */
+export async function loadJob(db: Db, run: Run) {
+  const { attemptId, prompt, taskId, contestantId } = await db
+    .selectFrom("rounds")
+    .innerJoin("attempts", "attempts.id", "rounds.attemptId")
+    .select(["attemptId", "prompt", "taskId", "contestantId"])
+    .where("rounds.id", "=", run.roundId)
+    .executeTakeFirstOrThrow();
+  const task = await db.selectFrom("tasks").selectAll().where("id", "=", taskId).executeTakeFirstOrThrow();
+  const history = await db
+    .selectFrom("rounds")
+    .select(["prompt", "text"])
+    .where("attemptId", "=", attemptId)
+    .where("number", "<", run.number)
+    .orderBy("number")
+    .execute();
+  return { ...run, attemptId, prompt, history, task, contestant: await getContestant(db, contestantId) };
+}
+export type Job = Awaited<ReturnType<typeof loadJob>>;

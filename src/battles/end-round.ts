@@ -1,0 +1,173 @@
+// Rule 5. A contestant's own failure stays for the voter to judge. A failure of the provider or of the arena
+// is retried once, then the side is redrawn if it has shown nothing, and otherwise the round stands failed.
+
+import type { Contestant } from "../contestants/pool.ts";
+import type { RoundEnding } from "../contestants/round.ts";
+import type { Output } from "../protocol/apply-event.ts";
+import { FAILURES } from "../protocol/failures.ts";
+import type { Changes } from "../protocol/output.ts";
+import { storable } from "../protocol/text.ts";
+import { toJson } from "../store/json.ts";
+import type { Store, Write } from "../store/store.ts";
+import { type Run, seatOf } from "./claim-round.ts";
+import { substitutes } from "./draw.ts";
+import { appendEvents } from "./events.ts";
+import { lockBattle } from "./load.ts";
+import { addAttempt, queueRounds, requeueRound, type Seat } from "./queue-rounds.ts";
+import type { BattleServices } from "./services.ts";
+import { outputSoFar } from "./view.ts";
+
+const RETRY_DELAY_MS = 250;
+const MAX_RETRY_DELAY_MS = 30_000;
+/** The two that were drawn, and at most four substitutes. */
+const MAX_ATTEMPTS = 6;
+/** A round that has been cut off this often may be what brings the arena down. */
+const MAX_INTERRUPTED_RUNS = 20;
+
+export interface RoundResult extends RoundEnding {
+  output: Output;
+  cost: number | null;
+  patch?: Buffer;
+  changes?: Changes;
+}
+
+const hasShown = ({ text, timeline }: Output) =>
+  text !== "" || timeline.some(({ type }) => type !== "status");
+
+/** Locks a round if this is still its current run, and notes whether the voter has now seen any of it. */
+async function lockRun(write: Write, { roundId, run, seat }: Run, output: Output) {
+  if (seat) await lockBattle(write, seat.battleId);
+  return write.db
+    .updateTable("rounds")
+    .set((eb) => ({ shown: hasShown(output) ? 1 : eb.ref("shown") }))
+    .where("id", "=", roundId)
+    .where("run", "=", run)
+    .where("status", "=", "running")
+    .returning(["retries", "stopRequested", "shown", "prompt"])
+    .executeTakeFirst();
+}
+
+async function saveResult(
+  write: Write,
+  roundId: string,
+  { output, trouble, tokens, ...result }: RoundResult,
+) {
+  await write.db
+    .updateTable("rounds")
+    .set({
+      status: result.status,
+      text: output.text,
+      timeline: toJson(output.timeline),
+      failure: trouble?.failure ?? null,
+      detail: trouble ? storable(trouble.detail) : null,
+      patch: result.patch ?? null,
+      changes: result.changes ? toJson(result.changes) : null,
+      inputTokens: tokens?.input ?? null,
+      outputTokens: tokens?.output ?? null,
+      cost: result.cost,
+      seconds: result.seconds,
+    })
+    .where("id", "=", roundId)
+    .execute();
+}
+
+async function announceEnd(write: Write, { seat, number }: Run, { status, trouble, changes }: RoundResult) {
+  write.publish("closed");
+  if (!seat) return;
+  const state = { status, failure: trouble?.failure ?? null, changes: changes ?? null };
+  await appendEvents(write, seat.battleId, [{ type: "status", side: seat.side, round: number, ...state }]);
+  // The time that a voter has to look at a result starts when there is one.
+  await write.db
+    .updateTable("battles")
+    .set({ activeAt: Date.now() })
+    .where("id", "=", seat.battleId)
+    .execute();
+}
+
+/** Gives a side to a contestant that has not had this task. Returns whether there was one. */
+async function redraw(write: Write, seat: Seat, prompt: string, candidates: Contestant[]): Promise<boolean> {
+  const { taskId, drawProbability } = await lockBattle(write, seat.battleId);
+  const tried = await write.db
+    .selectFrom("attempts")
+    .select("contestantId")
+    .where("taskId", "=", taskId)
+    .execute();
+  const substitute = candidates.find(({ id }) => !tried.some(({ contestantId }) => contestantId === id));
+  if (!substitute || tried.length >= MAX_ATTEMPTS || drawProbability === null) return false;
+
+  const attemptId = await addAttempt(write, taskId, substitute);
+  await write.db
+    .updateTable("sides")
+    .set({ attemptId })
+    .where("battleId", "=", seat.battleId)
+    .where("side", "=", seat.side)
+    .execute();
+  await queueRounds(write, prompt, [{ attemptId, number: 1, seat }]);
+  return true;
+}
+
+/** Records how a run ended. Does nothing if the round has been given to a later run since. */
+export async function endRound(services: BattleServices, run: Run, result: RoundResult): Promise<void> {
+  const fault = result.status === "failed" && result.trouble ? FAILURES[result.trouble.failure].fault : null;
+  const isWorthRetrying = fault === "provider" || fault === "arena";
+  const mayRedraw = isWorthRetrying && run.number === 1;
+  const candidates = mayRedraw ? await substitutes(services, run.arena) : [];
+
+  await services.store.write(async (write) => {
+    const round = await lockRun(write, run, result.output);
+    if (!round) return;
+    const goesOn = isWorthRetrying && !round.stopRequested;
+    if (goesOn && round.retries === 0) {
+      const delayMs = Math.min(result.trouble?.retryAfterMs ?? RETRY_DELAY_MS, MAX_RETRY_DELAY_MS);
+      return requeueRound(
+        write,
+        { id: run.roundId, seat: run.seat },
+        { retries: 1, delayMs: Math.ceil(delayMs) },
+      );
+    }
+    await saveResult(write, run.roundId, result);
+    const isRedrawn =
+      goesOn && run.seat && !round.shown && (await redraw(write, run.seat, round.prompt, candidates));
+    if (!isRedrawn) await announceEnd(write, run, result);
+  });
+}
+
+/** Reruns the rounds that were running when the last worker ended. Call it before a worker takes any. */
+export async function recoverRounds(store: Store): Promise<void> {
+  const interrupted = await store.db
+    .selectFrom("rounds")
+    .innerJoin("attempts", "attempts.id", "rounds.attemptId")
+    .innerJoin("tasks", "tasks.id", "attempts.taskId")
+    .select(["rounds.id as roundId", "run", "number", "startEvent", "arena"])
+    .where("status", "=", "running")
+    .execute();
+
+  for (const { startEvent, ...found } of interrupted) {
+    await store.write(async (write) => {
+      const run = { ...found, seat: await seatOf(write.db, found.roundId) };
+      const output = run.seat
+        ? await outputSoFar(write.db, run.arena, run.seat, startEvent)
+        : { text: "", timeline: [] };
+      const round = await lockRun(write, run, output);
+      if (!round) return;
+      if (!round.stopRequested && run.run < MAX_INTERRUPTED_RUNS) {
+        return requeueRound(write, { id: run.roundId, seat: run.seat }, { retries: round.retries });
+      }
+      // A model's text so far is all there was. An agent's edits were lost with its sandbox.
+      const isWhole = round.stopRequested && run.arena === "chat";
+      const trouble = isWhole
+        ? null
+        : ({ failure: "arena_error", detail: "The arena ended during this round." } as const);
+      const result: RoundResult = {
+        status: isWhole ? "stopped" : "failed",
+        trouble,
+        output,
+        tokens: null,
+        cost: null,
+        seconds: 0,
+      };
+      await saveResult(write, run.roundId, result);
+      await announceEnd(write, run, result);
+    });
+  }
+}

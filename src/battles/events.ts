@@ -1,0 +1,38 @@
+import type { BattleEvent } from "../protocol/battle.ts";
+import { fromJson, toJson } from "../store/json.ts";
+import type { Db, Write } from "../store/store.ts";
+
+/** Well under either database's limit on a statement's parameters. */
+const ROWS_PER_INSERT = 2000;
+
+/** Gives events the next numbers in their battle, and returns the last of them. */
+export async function appendEvents(write: Write, battleId: string, events: BattleEvent[]): Promise<number> {
+  const { lastEvent } = await write.db
+    .updateTable("battles")
+    .set((eb) => ({ lastEvent: eb("lastEvent", "+", events.length) }))
+    .where("id", "=", battleId)
+    .returning("lastEvent")
+    .executeTakeFirstOrThrow();
+
+  const first = lastEvent - events.length + 1;
+  const rows = events.map((event, index) => ({ battleId, number: first + index, event: toJson(event) }));
+  for (let from = 0; from < rows.length; from += ROWS_PER_INSERT) {
+    await write.db
+      .insertInto("events")
+      .values(rows.slice(from, from + ROWS_PER_INSERT))
+      .execute();
+  }
+  write.publish(`battle:${battleId}`);
+  return lastEvent;
+}
+
+export async function readEvents(db: Db, battleId: string, range: { after: number; limit?: number }) {
+  const query = db
+    .selectFrom("events")
+    .select(["number", "event"])
+    .where("battleId", "=", battleId)
+    .where("number", ">", range.after)
+    .orderBy("number");
+  const rows = await (range.limit ? query.limit(range.limit) : query).execute();
+  return rows.map(({ number, event }) => ({ number, event: fromJson(event) }));
+}

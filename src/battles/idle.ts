@@ -1,0 +1,35 @@
+import { hasEnded, SIDES } from "../protocol/vocabulary.ts";
+import type { Store } from "../store/store.ts";
+import { closeBattle } from "./close.ts";
+import { lockBattle } from "./load.ts";
+import { reveal } from "./reveal.ts";
+import { votesOn } from "./vote.ts";
+
+const REVEAL_AFTER_MS = 30 * 60_000;
+const EXPIRE_AFTER_MS = 24 * 3600_000;
+
+/** Rule 7: an idle battle with a vote is revealed after 30 minutes, and one with none is closed after a day. */
+export async function closeIdleBattles(store: Store, now = Date.now()): Promise<void> {
+  const due = await store.db
+    .selectFrom("battles")
+    .select(["id", "activeAt"])
+    .where("state", "=", "open")
+    .where("activeAt", "<=", now - REVEAL_AFTER_MS)
+    .where((eb) =>
+      eb.or([
+        eb("activeAt", "<=", now - EXPIRE_AFTER_MS),
+        eb.exists(eb.selectFrom("votes").select("id").whereRef("battleId", "=", "battles.id")),
+      ]),
+    )
+    .execute();
+
+  for (const { id, activeAt } of due) {
+    await store.write(async (write) => {
+      const battle = await lockBattle(write, id);
+      const isWorking = SIDES.some((side) => !battle.sides[side].rounds.every(hasEnded));
+      if (battle.state !== "open" || battle.activeAt !== activeAt || isWorking) return;
+      const hasVote = (await votesOn(write.db, id)).length > 0;
+      await (hasVote ? reveal(write, battle) : closeBattle(write, battle, "expired"));
+    });
+  }
+}

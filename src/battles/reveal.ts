@@ -1,0 +1,56 @@
+import { ArenaError } from "../protocol/arena-error.ts";
+import { SIDES } from "../protocol/vocabulary.ts";
+import { toJson } from "../store/json.ts";
+import type { Store, Write } from "../store/store.ts";
+import { closeBattle } from "./close.ts";
+import { type Action, actOnBattle, type LoadedBattle, requireOpen } from "./load.ts";
+import { measureAttempt } from "./measures.ts";
+import { reasonNotToCount, rule } from "./ruling.ts";
+import { votesOn } from "./vote.ts";
+
+async function makeLatestVoteFinal({ db }: Write, { id, arena, sides }: LoadedBattle) {
+  const votes = await votesOn(db, id);
+  const vote = votes.at(-1);
+  if (!vote) throw new ArenaError(409, "no_vote", "Vote first. The names are shown once the vote is final.");
+
+  const earlier = votes.findLast(
+    ({ roundsA, roundsB }) => roundsA !== vote.roundsA || roundsB !== vote.roundsB,
+  );
+  const measures = {
+    a: await measureAttempt(db, arena, sides.a.attempt.id, vote.roundsA ?? 1),
+    b: await measureAttempt(db, arena, sides.b.attempt.id, vote.roundsB ?? 1),
+  };
+  await db
+    .updateTable("votes")
+    .set({ finalAt: Date.now(), earlierOutcome: earlier?.outcome ?? null, measures: toJson(measures) })
+    .where("id", "=", vote.id)
+    .execute();
+  return vote;
+}
+
+async function noteNamesShown({ db }: Write, { voterId, sides }: LoadedBattle): Promise<void> {
+  const shown = SIDES.map((side) => ({
+    personId: voterId,
+    attemptId: sides[side].attempt.id,
+    shownAt: Date.now(),
+  }));
+  await db
+    .insertInto("namesShown")
+    .values(shown)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** Rule 7: the latest vote becomes final, the names are shown and the leaderboard moves, all or nothing. */
+export async function reveal(write: Write, battle: LoadedBattle): Promise<void> {
+  if (battle.state === "revealed") return;
+  requireOpen(battle);
+  const vote = await makeLatestVoteFinal(write, battle);
+  await rule(write, battle.id, { reason: reasonNotToCount(battle, vote), decidedBy: "arena" });
+  await noteNamesShown(write, battle);
+  await closeBattle(write, battle, "revealed");
+}
+
+export function revealBattle(store: Store, action: Action): Promise<void> {
+  return actOnBattle(store, action, reveal);
+}

@@ -1,0 +1,45 @@
+import type { BattleEvent } from "../protocol/battle.ts";
+import { hasEnded, SIDES } from "../protocol/vocabulary.ts";
+import { watch } from "../store/bus.ts";
+import type { Store } from "../store/store.ts";
+import { lensFor } from "./blind-view.ts";
+import { readEvents } from "./events.ts";
+import { type LoadedBattle, loadBattle } from "./load.ts";
+
+const PAGE = 500;
+const HEARTBEAT_MS = 15_000;
+
+function isOver({ state, sides }: LoadedBattle): boolean {
+  return state !== "open" && SIDES.every((side) => sides[side].rounds.every(hasEnded));
+}
+
+/**
+ * A battle's events after a number, in batches, until nothing more can happen in it.
+ * A batch is empty when a while has passed in silence.
+ */
+export async function* streamBattle(
+  store: Store,
+  start: LoadedBattle,
+  options: { after: number; signal: AbortSignal },
+): AsyncGenerator<{ number: number; event: BattleEvent }[]> {
+  let battle = start;
+  let lens = await lensFor(store.db, battle);
+  let after = Math.min(options.after, battle.lastEvent);
+
+  for await (const _ of watch(store.bus, `battle:${battle.id}`, {
+    signal: options.signal,
+    intervalMs: HEARTBEAT_MS,
+  })) {
+    for (let hasMore = true; hasMore; ) {
+      const events = await readEvents(store.db, battle.id, { after, limit: PAGE });
+      if (events.some(({ event }) => event.type !== "output")) {
+        battle = await store.read((db) => loadBattle(db, battle.id));
+        lens = await lensFor(store.db, battle);
+      }
+      yield events.map(({ number, event }) => ({ number, event: lens.event(event) }));
+      after = events.at(-1)?.number ?? after;
+      hasMore = events.length === PAGE;
+    }
+    if (isOver(battle) && after >= battle.lastEvent) return;
+  }
+}

@@ -1,0 +1,96 @@
+import { getContestant } from "../contestants/pool.ts";
+import type { Person } from "../protocol/account.ts";
+import { appendOutput, type Output } from "../protocol/apply-event.ts";
+import type { Battle, BattleSide, Round } from "../protocol/battle.ts";
+import { type Arena, SIDES, type Side } from "../protocol/vocabulary.ts";
+import { fromJson } from "../store/json.ts";
+import type { Db, Store } from "../store/store.ts";
+import { lensFor } from "./blind-view.ts";
+import { readEvents } from "./events.ts";
+import { type LoadedBattle, loadVisibleBattle } from "./load.ts";
+import { type Seat, selectQueued } from "./queue-rounds.ts";
+import { currentRuling } from "./ruling.ts";
+import { votesOn } from "./vote.ts";
+
+/** A running round's output so far. Until it ends, that is only in the battle's events. */
+export async function outputSoFar(db: Db, arena: Arena, seat: Seat, startEvent: number): Promise<Output> {
+  let output: Output = { text: "", timeline: [] };
+  for (const { event } of await readEvents(db, seat.battleId, { after: startEvent })) {
+    if (event.type === "output" && event.side === seat.side)
+      output = appendOutput(arena, output, event.event);
+  }
+  return output;
+}
+
+async function viewSide(db: Db, battle: LoadedBattle, side: Side, viewer: Person): Promise<BattleSide> {
+  const { attempt } = battle.sides[side];
+  const rows = await db
+    .selectFrom("rounds")
+    .select(["prompt", "status", "failure", "detail", "changes", "text", "timeline", "startEvent"])
+    .select(["seconds", "inputTokens", "outputTokens", "cost"])
+    .where("attemptId", "=", attempt.id)
+    .orderBy("number")
+    .execute();
+
+  const rounds: Round[] = [];
+  for (const { prompt, status, failure, seconds, inputTokens, outputTokens, cost, ...row } of rows) {
+    const stored = { text: row.text, timeline: fromJson(row.timeline) ?? [] };
+    const output =
+      status === "running"
+        ? await outputSoFar(db, battle.arena, { battleId: battle.id, side }, row.startEvent)
+        : stored;
+    const usage = seconds === null ? undefined : { seconds, inputTokens, outputTokens, cost };
+    const detail = (viewer.role === "admin" && row.detail) || undefined;
+    rounds.push({ prompt, status, failure, changes: fromJson(row.changes), ...output, usage, detail });
+  }
+
+  const { id, organization, name } = await getContestant(db, attempt.contestantId);
+  return {
+    contestant: { id, organization, name, model: attempt.model, agentVersion: attempt.agentVersion },
+    rounds,
+  };
+}
+
+/** Rounds that start together hold one place. */
+async function placeInLine(db: Db, { arena, sides }: LoadedBattle): Promise<number | null> {
+  const waiting = SIDES.flatMap((side) => sides[side].rounds).filter(({ status }) => status === "queued");
+  if (arena !== "agent" || waiting.length === 0) return null;
+  const line = await selectQueued(db).where("tasks.arena", "=", "agent").execute();
+  const own = line.find((round) => waiting.some(({ id }) => id === round.id));
+  return own ? [...new Set(line.map(({ batch }) => batch))].indexOf(own.batch) + 1 : null;
+}
+
+/** A battle as a person may see it now. */
+export function viewBattle(store: Store, viewer: Person, id: string): Promise<Battle> {
+  return store.read(async (db) => {
+    const battle = await loadVisibleBattle(db, id, viewer);
+    const { repository, baseline, ...task } = await db
+      .selectFrom("tasks")
+      .select(["repository", "setup", "check", "baseline", "roundSeconds"])
+      .where("id", "=", battle.taskId)
+      .executeTakeFirstOrThrow();
+    const pin = fromJson(repository);
+    const ruling = await currentRuling(db, id);
+
+    const lens = await lensFor(db, battle);
+    return lens.battle({
+      id,
+      arena: battle.arena,
+      state: battle.state,
+      practice: battle.practice === 1,
+      mine: battle.voterId === viewer.id,
+      createdAt: battle.createdAt,
+      task: {
+        ...task,
+        repository: pin && { name: pin.name, commit: pin.commit },
+        baseline: fromJson(baseline),
+      },
+      placeInLine: await placeInLine(db, battle),
+      vote: (await votesOn(db, id)).at(-1)?.outcome ?? null,
+      counted: ruling?.counted === 1,
+      reason: ruling?.reason ?? null,
+      sides: { a: await viewSide(db, battle, "a", viewer), b: await viewSide(db, battle, "b", viewer) },
+      lastEventId: battle.lastEvent,
+    });
+  });
+}

@@ -1,0 +1,33 @@
+import { installPreset, isInstalled } from "../agents/install.ts";
+import { getPreset, PRESETS } from "../agents/presets/index.ts";
+import { createSandbox } from "../sandbox/sandbox.ts";
+import { exportManifests, importManifests } from "../submissions/manifest-files.ts";
+import { openPlace, type PlaceOptions, withStore } from "./place.ts";
+
+export async function install(names: string[], options: PlaceOptions): Promise<void> {
+  const { config, folder } = await openPlace(options);
+  const used = config.agents.flatMap((agent) => ("preset" in agent ? [agent.preset] : []));
+  const chosen = (names.length > 0 ? names : used).map(getPreset);
+  const sandbox = await createSandbox(config.sandbox, folder);
+
+  for (const preset of new Set(chosen.length > 0 ? chosen : PRESETS)) {
+    const title = [preset.title, preset.package?.version].filter(Boolean).join(" ");
+    if (!(await isInstalled(folder, preset))) console.error(`Installing ${title} from npm…`);
+    await installPreset({ folder, sandbox }, preset);
+    console.log(`${title} is installed.`);
+  }
+}
+
+export async function importFiles(paths: string[], options: PlaceOptions): Promise<void> {
+  const outcomes = await withStore(options, (store) => importManifests(store, paths));
+  for (const { label, isNew } of outcomes)
+    console.log(`${label}: ${isNew ? "pending" : "already here, left as it is"}`);
+  if (outcomes.some(({ isNew }) => isNew))
+    console.error("Give each a provider and a trial on the Submissions page.");
+}
+
+export async function exportFiles(folder: string, options: PlaceOptions): Promise<void> {
+  const paths = await withStore(options, (store) => exportManifests(store, folder));
+  for (const path of paths) console.log(path);
+  if (paths.length === 0) console.error("No agent here has a manifest.");
+}

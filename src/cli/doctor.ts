@@ -1,0 +1,90 @@
+import { wireApiFor } from "../agents/agent.ts";
+import { readinessProblem } from "../agents/readiness.ts";
+import { loadSecret } from "../config/secret.ts";
+import { listedContestants } from "../contestants/entries.ts";
+import { listContestants } from "../contestants/pool.ts";
+import { probeWireApi, testProvider } from "../contestants/probe-provider.ts";
+import { createProviders, type Providers } from "../contestants/providers.ts";
+import { messageOf } from "../protocol/arena-error.ts";
+import { labelOf } from "../protocol/vocabulary.ts";
+import { gitText } from "../sandbox/git.ts";
+import { exists } from "../sandbox/host-command.ts";
+import { createSandbox } from "../sandbox/sandbox.ts";
+import type { ContestantSpec } from "../store/values.ts";
+import { type Place, type PlaceOptions, withStore } from "./place.ts";
+
+/** `git apply --allow-empty` came with 2.35. */
+const MIN_GIT = { major: 2, minor: 35 };
+
+/** Resolves with what it found, or rejects with the fault and how to mend it. */
+type Check = [subject: string, run: () => Promise<string>];
+
+async function checkGit(): Promise<string> {
+  const needed = `Install git ${MIN_GIT.major}.${MIN_GIT.minor} or later from the system's package manager.`;
+  const version = await gitText(["--version"]).catch(() =>
+    Promise.reject(new Error(`It is missing. ${needed}`)),
+  );
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  if (major === MIN_GIT.major ? minor < MIN_GIT.minor : major < MIN_GIT.major)
+    throw new Error(`${version} is too old. ${needed}`);
+  return version;
+}
+
+async function checkSandbox({ config, folder }: Place): Promise<string> {
+  const { problem } = await createSandbox(config.sandbox, folder);
+  if (problem) throw new Error(`${problem.cause} ${problem.remedy} The chat arena works without it.`);
+  return "bubblewrap runs";
+}
+
+async function checkFolder(path: string): Promise<string> {
+  if (!(await exists(path))) throw new Error("It does not exist. Correct it under localRepositories.");
+  return "exists";
+}
+
+async function checkContestant(
+  services: Place & { providers: Providers },
+  spec: ContestantSpec | null,
+): Promise<string> {
+  const problem = await readinessProblem(services, spec);
+  if (problem) throw new Error(problem);
+  if (spec?.kind === "preset") {
+    const provider = await services.providers.get(spec.model.provider);
+    await probeWireApi(provider, wireApiFor(spec, provider));
+  }
+  return "ready";
+}
+
+export function doctor(options: PlaceOptions): Promise<void> {
+  return withStore(options, async (store, place) => {
+    const { config, folder } = place;
+    const providers = createProviders({
+      store,
+      config,
+      secret: await loadSecret(folder, process.env),
+      env: process.env,
+    });
+    const added = (await listContestants(store.db)).filter(
+      ({ status, origin }) => status === "active" && origin !== "config" && origin !== "practice",
+    );
+    const countModels = async (name: string) =>
+      `answers, and lists ${(await testProvider(await providers.get(name))).length} models`;
+
+    const checks: Check[] = [
+      ["Git", checkGit],
+      ["Sandbox", () => checkSandbox(place)],
+      ...config.localRepositories.map((path): Check => [`Folder ${path}`, () => checkFolder(path)]),
+      ...(await providers.list()).map(({ name }): Check => [`Provider ${name}`, () => countModels(name)]),
+      ...[...listedContestants(config), ...added].map(
+        (entry): Check => [labelOf(entry), () => checkContestant({ ...place, providers }, entry.spec)],
+      ),
+    ];
+    for (const [subject, run] of checks) {
+      try {
+        console.log(`ok    ${subject}: ${await run()}`);
+      } catch (error) {
+        console.log(`FAIL  ${subject}: ${messageOf(error)}`);
+        process.exitCode = 1;
+      }
+    }
+  });
+}

@@ -1,0 +1,42 @@
+import { rankFile } from "../datasets/rank-file.ts";
+import type { Board, BoardRow } from "../protocol/leaderboard.ts";
+
+const whole = (value: number | null) => value?.toFixed(0) ?? "-";
+
+/** A name is someone else's text, and must not be able to steer the terminal. */
+const printable = (name: string) => name.replace(/[\p{Cc}\p{Bidi_Control}]/gu, "\ufffd");
+
+const COLUMNS: [title: string, cell: (row: BoardRow) => string][] = [
+  ["Rank", (row) => String(row.rank)],
+  ["Range", (row) => row.rankRange.join("-")],
+  ["Contestant", (row) => printable(row.name) + (row.provisional ? " *" : "")],
+  ["Rating", (row) => whole(row.rating)],
+  ["95% interval", (row) => `${whole(row.ratingLow)} to ${whole(row.ratingHigh)}`],
+  ["Elo", (row) => whole(row.elo)],
+  ["Win rate", (row) => (row.winRate === null ? "-" : `${(100 * row.winRate).toFixed(1)}%`)],
+  ["Votes", (row) => row.votes.toLocaleString("en")],
+];
+
+function formatTable({ contestants, votes, controlled }: Board): string {
+  const columns = COLUMNS.map(([title, cell]) => {
+    const cells = [title, ...contestants.map(cell)];
+    const width = Math.max(...cells.map((text) => text.length));
+    return cells.map((text) => (title === "Contestant" ? text.padEnd(width) : text.padStart(width)));
+  });
+  const lines = Array.from({ length: contestants.length + 1 }, (_, line) =>
+    columns.map((cells) => cells[line]).join("  "),
+  );
+
+  lines.push("", `Votes: ${votes.toLocaleString("en")}. Range: the places that the intervals allow.`);
+  if (contestants.some((row) => row.provisional)) lines.push("* Provisional: fewer than 30 votes.");
+  for (const { name, points, low, high } of controlled?.coefficients ?? []) {
+    lines.push(`Controlled for ${name}: ${whole(points)} points (${whole(low)} to ${whole(high)}).`);
+  }
+  return lines.join("\n");
+}
+
+export async function rank(file: string, options: { json?: boolean; controlled?: boolean }): Promise<void> {
+  const board = await rankFile(file, options);
+  console.log(options.json ? JSON.stringify(board, null, 2) : formatTable(board));
+  for (const warning of board.warnings) console.error(`Warning: ${warning}`);
+}

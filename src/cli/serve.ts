@@ -1,0 +1,45 @@
+import { once } from "node:events";
+import { pino } from "pino";
+import { createOwnerLink } from "../accounts/links.ts";
+import { arenaState } from "../battles/arena-state.ts";
+import { ARENAS } from "../protocol/vocabulary.ts";
+import type { Address } from "../server/listen.ts";
+import { type RunningArena, startArena } from "../server/start-arena.ts";
+import { viewSetup } from "../submissions/manage-pool.ts";
+import { openPlace, type PlaceOptions } from "./place.ts";
+
+async function greeting({ services, localUrl }: RunningArena): Promise<string[]> {
+  const lines = [
+    `SE Arena is at ${services.url}${services.url === localUrl ? "" : ` (listening on ${localUrl})`}`,
+  ];
+  for (const arena of ARENAS) {
+    const { practice, unavailable } = await arenaState(services, arena);
+    if (unavailable) lines.push(`The ${arena} arena is closed. ${unavailable}`);
+    else if (practice)
+      lines.push(`The ${arena} arena has scripted practice contestants, until it has two real ones.`);
+  }
+  for (const { label, problem } of (await viewSetup(services)).contestants) {
+    if (problem) lines.push(`"${label}" will not be drawn. ${problem}`);
+  }
+  const link = await createOwnerLink(services.store.db);
+  if (link) lines.push("", "Sign in as admin with this link. It works once:", `  ${services.url}${link}`);
+  return lines;
+}
+
+export async function serve(options: PlaceOptions & Address): Promise<void> {
+  const log = pino({ base: undefined }, process.stderr);
+  const arena = await startArena({
+    ...(await openPlace(options)),
+    host: options.host,
+    port: options.port,
+    env: process.env,
+    log,
+  });
+  const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+  try {
+    console.error(`${(await greeting(arena)).join("\n")}\n`);
+    await stopped;
+  } finally {
+    await arena.close();
+  }
+}

@@ -1,0 +1,51 @@
+import type { AgentEntry, ModelEntry } from "../protocol/contestant.ts";
+import { labelOf } from "../protocol/vocabulary.ts";
+import type { Store } from "../store/store.ts";
+import {
+  arenaOf,
+  enterContestant,
+  listContestants,
+  type NewContestant,
+  setContestantStatus,
+} from "./pool.ts";
+import { PRACTICE_CONTESTANTS } from "./practice/contestants.ts";
+
+function fromModelEntry({ organization, name, website, ...model }: ModelEntry): NewContestant {
+  return { organization, name, website, spec: { kind: "model", model } };
+}
+
+function fromAgentEntry(entry: AgentEntry): NewContestant {
+  if ("preset" in entry) {
+    const { preset, provider, model: id, price, ...label } = entry;
+    return { ...label, spec: { kind: "preset", preset, model: { provider, id, price } } };
+  }
+  const { organization, name, website, provider, model: id, price, ...manifest } = entry;
+  const model = provider && id ? { provider, id, price } : null;
+  return { organization, name, website, spec: { kind: "manifest", manifest, model } };
+}
+
+/** Contestants as the config file and the set-up page write them. */
+export function listedContestants(lists: { models: ModelEntry[]; agents: AgentEntry[] }): NewContestant[] {
+  return [...lists.models.map(fromModelEntry), ...lists.agents.map(fromAgentEntry)];
+}
+
+/** Makes the config's contestants active, and retires those that it no longer lists or that it replaces. */
+export function syncPool(store: Store, listed: NewContestant[]): Promise<void> {
+  return store.write(async (write) => {
+    const entered = new Set<string>();
+    for (const [origin, entries] of [
+      ["practice", PRACTICE_CONTESTANTS],
+      ["config", listed],
+    ] as const) {
+      for (const entry of entries)
+        entered.add(await enterContestant(write, entry, { origin, status: "active" }));
+    }
+
+    const labels = new Set(listed.map((entry) => `${arenaOf(entry.spec)} ${labelOf(entry)}`));
+    for (const other of await listContestants(write.db)) {
+      if (entered.has(other.id) || other.status !== "active") continue;
+      const isReplaced = labels.has(`${other.arena} ${labelOf(other)}`);
+      if (other.origin === "config" || isReplaced) await setContestantStatus(write, other.id, "retired");
+    }
+  });
+}

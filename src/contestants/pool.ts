@@ -1,0 +1,108 @@
+import { ArenaError } from "../protocol/arena-error.ts";
+import { type Arena, type ContestantStatus, labelOf } from "../protocol/vocabulary.ts";
+import { newId } from "../store/ids.ts";
+import { fromJson, toJson } from "../store/json.ts";
+import type { Db, Write } from "../store/store.ts";
+import type { Tables } from "../store/tables.ts";
+import type { ContestantSpec } from "../store/values.ts";
+import { nextVoteRevision } from "../store/vote-revision.ts";
+
+type Row = Tables["contestants"];
+export type Contestant = Omit<Row, "spec"> & { spec: ContestantSpec | null };
+
+export interface NewContestant {
+  organization: string;
+  name: string;
+  website?: string | undefined;
+  spec: ContestantSpec;
+}
+
+function fromRow(row: Row): Contestant {
+  return { ...row, spec: fromJson(row.spec) };
+}
+
+export function arenaOf(spec: ContestantSpec): Arena {
+  return spec.kind === "model" ? "chat" : "agent";
+}
+
+/** Every contestant of any status, oldest first. */
+export async function listContestants(db: Db, arena?: Arena): Promise<Contestant[]> {
+  const all = db.selectFrom("contestants").selectAll().orderBy("createdAt").orderBy("id");
+  return (await (arena ? all.where("arena", "=", arena) : all).execute()).map(fromRow);
+}
+
+export async function getContestant(db: Db, id: string): Promise<Contestant> {
+  const row = await db.selectFrom("contestants").selectAll().where("id", "=", id).executeTakeFirst();
+  if (!row) throw new ArenaError(404, "not_found", "There is no such contestant.");
+  return fromRow(row);
+}
+
+/** Who may be drawn now. Practice contestants stand in while there are fewer than two real ones. */
+export async function activePool(db: Db, arena: Arena) {
+  const active = (await listContestants(db, arena)).filter(({ status }) => status === "active");
+  const real = active.filter(({ origin }) => origin !== "practice");
+  if (real.length >= 2) return { practice: false, contestants: real };
+  return { practice: true, contestants: active.filter(({ origin }) => origin === "practice") };
+}
+
+/** What makes two entries with one label the same contestant. A change of provider or price does not part them. */
+function identityOf(spec: ContestantSpec): string {
+  const preset = spec.kind === "preset" ? spec.preset : null;
+  const program = spec.kind === "manifest" ? spec.manifest.bin.split("/").at(-1) : preset;
+  return JSON.stringify([spec.kind, program, spec.model?.id]);
+}
+
+/** Adds a contestant, or updates the one with the same label and model, which keeps its id and votes. */
+export async function enterContestant(
+  write: Write,
+  entry: NewContestant,
+  standing: Pick<Row, "origin" | "status">,
+): Promise<string> {
+  const arena = arenaOf(entry.spec);
+  const namesakes = (await listContestants(write.db, arena)).filter((c) => labelOf(c) === labelOf(entry));
+  const same = namesakes.find(({ spec }) => spec && identityOf(spec) === identityOf(entry.spec));
+  const id = (same ?? namesakes.find(({ spec }) => spec === null))?.id ?? newId();
+
+  const fields = { ...standing, website: entry.website ?? null, spec: toJson(entry.spec) };
+  await write.db
+    .insertInto("contestants")
+    .values({
+      id,
+      arena,
+      organization: entry.organization,
+      name: entry.name,
+      createdAt: Date.now(),
+      ...fields,
+    })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet(fields))
+    .execute();
+  await nextVoteRevision(write);
+  return id;
+}
+
+export async function setContestantStatus(write: Write, id: string, status: ContestantStatus) {
+  await write.db.updateTable("contestants").set({ status }).where("id", "=", id).execute();
+  // The leaderboard shows who is retired.
+  await nextVoteRevision(write);
+}
+
+/** Refuses a label that an active or pending contestant has, whatever its letter case. */
+export async function refuseTakenLabel(
+  db: Db,
+  entry: { id?: string; arena: Arena; organization: string; name: string },
+): Promise<void> {
+  const label = labelOf(entry);
+  const holder = (await listContestants(db, entry.arena)).find(
+    (other) =>
+      other.id !== entry.id &&
+      (other.status === "active" || other.status === "pending") &&
+      labelOf(other).toLowerCase() === label.toLowerCase(),
+  );
+  if (holder) {
+    throw new ArenaError(
+      409,
+      "duplicate",
+      `"${label}" is already ${holder.status} here. Choose another name.`,
+    );
+  }
+}

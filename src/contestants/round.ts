@@ -1,0 +1,33 @@
+// What running a round takes and gives, in either arena.
+
+import type { OutputEvent } from "../protocol/output.ts";
+import type { Trouble } from "./provider-trouble.ts";
+
+export interface Tokens {
+  /** All of the input, cached or not. */
+  input: number;
+  cachedInput: number;
+  output: number;
+}
+
+export interface Exchange {
+  prompt: string;
+  text: string;
+}
+
+export interface RoundRequest {
+  /** The side's earlier rounds. */
+  history: Exchange[];
+  prompt: string;
+  seconds: number;
+  /** Aborts when the round is stopped from outside. */
+  signal: AbortSignal;
+  emit(event: OutputEvent): void;
+}
+
+export interface RoundEnding {
+  status: "done" | "failed" | "timed_out" | "stopped";
+  trouble: Trouble | null;
+  tokens: Tokens | null;
+  seconds: number;
+}

@@ -1,0 +1,79 @@
+import type { Person } from "../protocol/account.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
+import type { BoardQuery } from "../protocol/leaderboard.ts";
+import { type Arena, hasRole, type Period } from "../protocol/vocabulary.ts";
+import type { Selection } from "../ratings/vote-columns.ts";
+import { AUDIENCE, type Book, UNDATED } from "./ledger.ts";
+
+const MINUTE_MS = 60_000;
+const PERIOD_DAYS: Record<Period, number> = { day: 1, week: 7, month: 30, year: 365 };
+
+/** Which votes make a board. Equal filters give equal boards, so a filter is also a cache key. */
+export interface Filter {
+  arena: Arena;
+  /** A mask of `AUDIENCE` bits. */
+  audience: number;
+  category?: string | undefined;
+  since?: number | undefined;
+  rounds?: "single" | "multi" | undefined;
+  voterId?: string | undefined;
+  controlled?: boolean;
+}
+
+export function audienceFor(options: { practice: boolean; isMember: boolean }): number {
+  if (options.practice) return AUDIENCE.practice;
+  return options.isMember ? AUDIENCE.public | AUDIENCE.members : AUDIENCE.public;
+}
+
+/** The filter for what someone asks to see. Only members see votes that touched a private repository. */
+export function filterFor(query: BoardQuery, viewer: Person | null): Filter {
+  if (query.mine && !viewer)
+    throw new ArenaError(401, "sign_in", "Sign in to see the board of your own votes.");
+  const thisMinute = Math.floor(Date.now() / MINUTE_MS) * MINUTE_MS;
+  return {
+    arena: query.arena,
+    audience: audienceFor({
+      practice: query.practice,
+      isMember: viewer !== null && hasRole(viewer.role, "member"),
+    }),
+    category: query.category || undefined,
+    since: query.period && thisMinute - PERIOD_DAYS[query.period] * 24 * 60 * MINUTE_MS,
+    rounds: query.rounds,
+    voterId: query.mine ? viewer?.id : undefined,
+    controlled: query.controlled,
+  };
+}
+
+/** The votes that pass a filter, and the categories that its audience may choose from. */
+export function selectVotes(
+  { columns, flags, indexesByVoter }: Book,
+  filter: Filter,
+): Selection & { categories: string[] } {
+  const { audience, since, rounds } = filter;
+  const { votes } = columns;
+  const category =
+    filter.category === undefined ? undefined : (columns.categories.find(filter.category) ?? -2) + 1;
+  const own = filter.voterId === undefined ? undefined : (indexesByVoter.get(filter.voterId) ?? new Set());
+
+  const order = columns.inOrder();
+  const indexes = new Uint32Array(order.length);
+  const isVisible = new Uint8Array(columns.categories.names.length + 1);
+  let count = 0;
+  for (let place = 0; place < order.length; place++) {
+    const index = order[place] ?? 0;
+    const flag = flags[index] ?? 0;
+    if ((flag & audience) === 0) continue;
+    isVisible[votes.category[index] ?? 0] = 1;
+    if (category !== undefined && votes.category[index] !== category) continue;
+    if (since !== undefined && (flag & UNDATED || (votes.time[index] ?? 0) < since)) continue;
+    if (
+      rounds !== undefined &&
+      (votes.roundsA[index] === 1 && votes.roundsB[index] === 1) !== (rounds === "single")
+    )
+      continue;
+    if (own !== undefined && !own.has(index)) continue;
+    indexes[count++] = index;
+  }
+  const categories = columns.categories.names.filter((_, number) => isVisible[number + 1]).sort();
+  return { columns, indexes: indexes.subarray(0, count), categories };
+}

@@ -1,0 +1,81 @@
+// The ratings thread. It has its own connection to the store, and answers with boards that are up to date.
+
+import { setImmediate as pause } from "node:timers/promises";
+import { parentPort, workerData } from "node:worker_threads";
+import { messageOf } from "../protocol/arena-error.ts";
+import type { Steps } from "../ratings/bradley-terry.ts";
+import { controlRatings } from "../ratings/controlled.ts";
+import { rateSelection } from "../ratings/rate.ts";
+import { connectStore } from "../store/store.ts";
+import { type FullBoard, toBoard, withLabels } from "./board.ts";
+import { type Filter, selectVotes } from "./filter.ts";
+import { AUDIENCE, catchUp, emptyLedger } from "./ledger.ts";
+
+export type Question = { id: number; filter: Filter };
+export type Answer = { id: number; board: FullBoard } | { id: number; error: string };
+
+const MAX_CACHED = 64;
+
+const store = connectStore(workerData);
+const cache = new Map<string, Promise<FullBoard>>();
+let ledger = emptyLedger();
+let latestRefresh: Promise<unknown> = Promise.resolve();
+
+/** One at a time, or two would add the same votes. */
+function refresh(): Promise<void> {
+  const done = latestRefresh.then(async () => {
+    if (await store.read((db) => catchUp(db, ledger))) cache.clear();
+  });
+  latestRefresh = done.catch(() => {
+    // Some of the change may have been added, so start again from nothing.
+    ledger = emptyLedger();
+  });
+  return done;
+}
+
+/** Lets plain boards be answered while a controlled fit is under way. */
+async function runWithPauses<T>(steps: Steps<T>): Promise<T> {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+    await pause();
+  }
+}
+
+/** The whole board also lists those who wait for their first vote. A filtered one does not. */
+function newcomers(filter: Filter): string[] {
+  if ([filter.category, filter.since, filter.rounds, filter.voterId].some((part) => part !== undefined))
+    return [];
+  const isPractice = filter.audience === AUDIENCE.practice;
+  return [...ledger.contestants.values()]
+    .filter(
+      ({ arena, status, origin }) =>
+        arena === filter.arena && status === "active" && (origin === "practice") === isPractice,
+    )
+    .map(({ id }) => id);
+}
+
+async function compute(filter: Filter): Promise<FullBoard> {
+  const asOf = Date.now();
+  const selection = selectVotes(ledger.books[filter.arena], filter);
+  const plain = rateSelection(selection, newcomers(filter));
+  const ratings = filter.controlled ? await runWithPauses(controlRatings(selection, plain)) : plain;
+  return withLabels(toBoard(ratings, { categories: selection.categories, asOf }), ledger.contestants);
+}
+
+async function boardFor(filter: Filter): Promise<FullBoard> {
+  await refresh();
+  const key = JSON.stringify({ ...filter, controlled: filter.controlled || undefined });
+  if (cache.size >= MAX_CACHED && !cache.has(key)) cache.clear();
+  const board = cache.get(key) ?? compute(filter);
+  cache.set(key, board);
+  return board;
+}
+
+parentPort?.on("message", async ({ id, filter }: Question) => {
+  const answer: Answer = await boardFor(filter).then(
+    (board) => ({ id, board }),
+    (error: unknown) => ({ id, error: messageOf(error) }),
+  );
+  parentPort?.postMessage(answer);
+});

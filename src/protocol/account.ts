@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { Line } from "./text.ts";
+import { MIN_PASSWORD_LENGTH, ROLES } from "./vocabulary.ts";
+
+export const Email = z.string().trim().toLowerCase().max(254).pipe(z.email("That is not an e-mail address."));
+
+export const Password = z
+  .string()
+  .min(MIN_PASSWORD_LENGTH, `The password needs at least ${MIN_PASSWORD_LENGTH} characters.`)
+  .max(128, "The password can have at most 128 characters.");
+
+export const Person = z.object({ id: z.string(), name: z.string(), email: z.string(), role: z.enum(ROLES) });
+export type Person = z.infer<typeof Person>;
+
+export const SignUp = z.strictObject({
+  name: Line.optional(),
+  email: Email,
+  password: Password,
+  invitation: z.string().optional(),
+});
+export type SignUp = z.infer<typeof SignUp>;
+
+export const NewCredentials = z.strictObject({
+  email: Email,
+  password: Password,
+  currentPassword: z.string().optional(),
+});
+export type NewCredentials = z.infer<typeof NewCredentials>;
+
+export const Terms = z.object({ version: z.string(), points: z.array(z.string()) });
+export type Terms = z.infer<typeof Terms>;
+
+const ArenaState = z.object({
+  practice: z.boolean().describe("Scripted contestants stand in, for want of two real ones"),
+  showsPractice: z.boolean().describe("They are also all that there is to rank"),
+  unavailable: z.string().nullable().describe("Why no battle can start here"),
+  roundSeconds: z.number(),
+});
+
+/** All that the web app needs before it can draw its first page. */
+export const Session = z.object({
+  person: Person.extend({ acceptedTerms: z.boolean(), hasPassword: z.boolean() }).nullable(),
+  signUp: z.enum(["open", "invitation"]),
+  arenas: z.object({ chat: ArenaState, agent: ArenaState }),
+  localRepositories: z.array(z.string()).describe("Empty unless the person is a member"),
+  practiceTask: z.object({ prompt: z.string(), check: z.string() }),
+});
+export type Session = z.infer<typeof Session>;

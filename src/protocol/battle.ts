@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { FAILURES, type FailureCode } from "./failures.ts";
+import { Changes, CommandResult, OutputEvent } from "./output.ts";
+import { Prompt, storable } from "./text.ts";
+import { ARENAS, BATTLE_STATES, OUTCOMES, ROUND_STATUSES, SIDES } from "./vocabulary.ts";
+
+const Failure = z.enum(Object.keys(FAILURES) as FailureCode[]);
+
+export const Usage = z.object({
+  seconds: z.number(),
+  inputTokens: z.number().nullable(),
+  outputTokens: z.number().nullable(),
+  cost: z.number().nullable(),
+});
+export type Usage = z.infer<typeof Usage>;
+
+const RoundState = z.object({
+  status: z.enum(ROUND_STATUSES),
+  failure: Failure.nullable(),
+  changes: Changes.nullable(),
+});
+
+export const Round = RoundState.extend({
+  prompt: z.string(),
+  text: z.string().describe("A model's answer, or an agent's last message"),
+  timeline: z.array(OutputEvent),
+  usage: Usage.optional().describe("Only after the reveal"),
+  detail: z.string().optional().describe("A failure's own wording. Only for admins, after the reveal"),
+});
+export type Round = z.infer<typeof Round>;
+
+export const BattleSide = z.object({
+  contestant: z
+    .object({
+      id: z.string(),
+      organization: z.string(),
+      name: z.string(),
+      model: z.string().nullable(),
+      agentVersion: z.string().nullable(),
+    })
+    .optional()
+    .describe("Only after the reveal"),
+  rounds: z.array(Round),
+});
+export type BattleSide = z.infer<typeof BattleSide>;
+
+/** What the task's own commands gave before any contestant changed anything. */
+export const Baseline = z.object({ setup: CommandResult.nullable(), check: CommandResult.nullable() });
+export type Baseline = z.infer<typeof Baseline>;
+
+export const Battle = z.object({
+  id: z.string(),
+  arena: z.enum(ARENAS),
+  state: z.enum(BATTLE_STATES),
+  practice: z.boolean().describe("Both contestants are scripted"),
+  mine: z.boolean().describe("False when an admin looks at someone else's battle"),
+  createdAt: z.number(),
+  task: z.object({
+    repository: z.object({ name: z.string(), commit: z.string() }).nullable(),
+    setup: z.string().nullable(),
+    check: z.string().nullable(),
+    baseline: Baseline.nullable(),
+    roundSeconds: z.number(),
+  }),
+  placeInLine: z.number().nullable().describe("1 is next. Null unless a round waits for a free sandbox"),
+  vote: z.enum(OUTCOMES).nullable(),
+  counted: z.boolean().optional().describe("Only after the reveal"),
+  reason: z.string().nullable().optional().describe("Why the battle does not count. Only after the reveal"),
+  sides: z.object({ a: BattleSide, b: BattleSide }),
+  lastEventId: z.number().describe("Send as Last-Event-ID to get what happens next"),
+});
+export type Battle = z.infer<typeof Battle>;
+
+/** Rounds are numbered from 1 on each side. */
+const place = { side: z.enum(SIDES), round: z.number() };
+
+export const BattleEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("round"), ...place, prompt: z.string() }).describe("Queued, with no output"),
+  z.object({ type: z.literal("output"), ...place, event: OutputEvent }),
+  RoundState.extend({ type: z.literal("status"), ...place }),
+  z.object({ type: z.literal("baseline"), baseline: Baseline }),
+  z.object({ type: z.literal("vote"), outcome: z.enum(OUTCOMES) }),
+  z.object({ type: z.literal("closed"), state: z.enum(BATTLE_STATES) }),
+]);
+export type BattleEvent = z.infer<typeof BattleEvent>;
+
+/** Forms send an untouched field as "", which means the same as leaving it out. */
+const OptionalText = z
+  .string()
+  .trim()
+  .max(4000, "must be at most 4,000 characters")
+  .overwrite(storable)
+  .nullish();
+
+export const NewBattle = z.strictObject({
+  arena: z.enum(ARENAS),
+  prompt: Prompt,
+  repo: OptionalText,
+  setup: OptionalText,
+  check: OptionalText,
+});
+export type NewBattle = z.infer<typeof NewBattle>;
+
+export const FollowUp = z.strictObject({ to: z.enum([...SIDES, "both"]), prompt: Prompt });
+export type FollowUp = z.infer<typeof FollowUp>;
+
+export const BattleList = z.object({
+  battles: z.array(
+    Battle.pick({ id: true, arena: true, state: true, practice: true, createdAt: true, vote: true }).extend({
+      title: z.string(),
+      labels: z.object({ a: z.string(), b: z.string() }).optional().describe("Only after the reveal"),
+    }),
+  ),
+  next: z.string().nullable().describe("Pass as `before` for older battles"),
+});
+export type BattleList = z.infer<typeof BattleList>;
+
+export const RepositoryPreview = z.object({
+  name: z.string(),
+  commit: z.string(),
+  setup: z.string().nullable().describe("Suggested by the repository's own files"),
+  check: z.string().nullable(),
+});
+export type RepositoryPreview = z.infer<typeof RepositoryPreview>;

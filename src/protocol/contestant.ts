@@ -1,0 +1,91 @@
+import { z } from "zod";
+import { FOLLOWUP_STYLES, hasOpenQuote, PROMPT_STYLES } from "./manifest-command.ts";
+import { oneOf } from "./one-of.ts";
+import { Line, WebUrl } from "./text.ts";
+import { PROTOCOLS, WIRE_APIS } from "./vocabulary.ts";
+
+export const Price = z
+  .strictObject({
+    input: z.number().nonnegative(),
+    output: z.number().nonnegative(),
+    cachedInput: z.number().nonnegative().optional(),
+  })
+  .describe("Dollars per million tokens");
+export type Price = z.infer<typeof Price>;
+
+export const ProviderName = z
+  .string()
+  .regex(/^\w[\w.-]{0,63}$/, "must be letters, digits, dots and dashes, at most 64");
+
+export const ProviderAddress = z.strictObject({
+  protocol: z.enum(PROTOCOLS),
+  baseUrl: WebUrl.refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must not hold a user name or a key"),
+  apis: z.array(z.enum(WIRE_APIS)).optional().describe("The wire APIs on offer, if not the protocol's usual"),
+});
+export type ProviderAddress = z.infer<typeof ProviderAddress>;
+
+export const Label = z.strictObject({
+  organization: Line.refine((text) => !text.includes(": "), 'must not contain ": "'),
+  name: Line,
+  website: WebUrl.optional(),
+});
+
+export const ModelEntry = Label.extend({
+  provider: ProviderName,
+  id: Line,
+  contextTokens: z.int().positive().optional(),
+  price: Price.optional(),
+});
+export type ModelEntry = z.infer<typeof ModelEntry>;
+
+const Argument = z
+  .string()
+  .max(4000)
+  .regex(/^[^\0]*$/, "must not hold a NUL character");
+const Arguments = z
+  .union(
+    [
+      z.array(z.preprocess((word) => (typeof word === "number" ? String(word) : word), Argument)).max(100),
+      Argument,
+    ],
+    "must be a list of strings, or one string",
+  )
+  .refine((args) => typeof args !== "string" || !hasOpenQuote(args), "has a quote that is never closed");
+const VariableName = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable");
+const VariableNames = z.union([VariableName, z.array(VariableName).max(10)]);
+
+/** How to run an agent that has no preset. */
+export const Manifest = z.strictObject({
+  bin: z
+    .string()
+    .trim()
+    .min(1)
+    .max(1000)
+    .regex(/^[^\0-][^\0]*$/, "must be the name of a program"),
+  promptStyle: z.enum(PROMPT_STYLES),
+  initArgs: Arguments.optional(),
+  followupStyle: z.enum(FOLLOWUP_STYLES),
+  followupArgs: Arguments.optional(),
+  outputStartMarker: z.string().max(1000).optional(),
+  outputEndMarker: z.string().max(1000).optional(),
+  baseUrlEnv: VariableNames.optional().describe("Receives the gateway's URL"),
+  apiKeyEnv: VariableNames.optional().describe("Receives the gateway's token"),
+  modelEnv: VariableNames.optional().describe("Receives the model id"),
+});
+export type Manifest = z.infer<typeof Manifest>;
+
+export const AgentModel = z.strictObject({ provider: ProviderName, model: Line, price: Price.optional() });
+export type AgentModel = z.infer<typeof AgentModel>;
+
+export const PresetEntry = Label.extend({ preset: Line, ...AgentModel.shape });
+
+export const ManifestEntry = Label.extend({ ...Manifest.shape, ...AgentModel.partial().shape }).refine(
+  (entry) => (entry.provider === undefined) === (entry.model === undefined),
+  'needs both "provider" and "model", or neither',
+);
+
+export type AgentEntry = z.infer<typeof PresetEntry> | z.infer<typeof ManifestEntry>;
+
+export const AgentEntry = oneOf([PresetEntry, ManifestEntry], (entry) =>
+  "bin" in entry ? ManifestEntry : PresetEntry,
+);

@@ -1,0 +1,32 @@
+import type { z } from "zod";
+import { ArenaError } from "./arena-error.ts";
+
+function describePath(path: PropertyKey[]): string {
+  const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`));
+  return steps.join("").replace(/^\./, "");
+}
+
+function describeIssue(issue: z.core.$ZodIssue): string {
+  if (issue.code === "unrecognized_keys") {
+    const keys = issue.keys.map((key) => `"${describePath([...issue.path, key])}"`);
+    return `Unknown key ${keys.join(", ")}. Check its spelling.`;
+  }
+  const field = describePath(issue.path);
+  const isSentence = issue.message.endsWith(".");
+  if (isSentence && issue.path.length <= 1) return issue.message;
+  if (field === "") return `${issue.message}.`;
+  if (issue.code === "invalid_type" && issue.input === undefined) return `"${field}" is missing.`;
+  return `"${field}": ${issue.message}${isSentence ? "" : "."}`;
+}
+
+/** Parses what a person sent or wrote, and fails with one message that names the field. */
+export function parseInput<S extends z.ZodType>(schema: S, input: unknown, source?: string): z.output<S> {
+  const result = schema.safeParse(input, { reportInput: true });
+  if (result.success) return result.data;
+
+  // A misspelt key also shows as a missing one, and the misspelling is the cause.
+  const { issues } = result.error;
+  const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
+  const cause = issue ? describeIssue(issue) : result.error.message;
+  throw new ArenaError(400, "invalid_input", source ? `${source}: ${cause}` : cause);
+}

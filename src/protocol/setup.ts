@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { Price, ProviderAddress } from "./contestant.ts";
+import { ARENAS, CONTESTANT_STATUSES, PROTOCOLS } from "./vocabulary.ts";
+
+export const OfferedModel = z.object({
+  id: z.string(),
+  name: z.string(),
+  contextTokens: z.number().optional(),
+  price: Price.optional(),
+});
+export type OfferedModel = z.infer<typeof OfferedModel>;
+
+export const OfferedModels = z.object({ models: z.array(OfferedModel) });
+export type OfferedModels = z.infer<typeof OfferedModels>;
+
+export const NewProvider = ProviderAddress.extend({
+  apiKey: z
+    .string()
+    .trim()
+    .max(4000)
+    .regex(/^[\x21-\x7e]*$/, "The key holds a space or a character that no key has. Copy it again.")
+    .optional(),
+});
+export type NewProvider = z.infer<typeof NewProvider>;
+
+const TimeLimit = z.object({ seconds: z.number(), inConfig: z.boolean() });
+
+export const Setup = z.object({
+  providers: z.array(
+    z.object({
+      name: z.string(),
+      protocol: z.enum(PROTOCOLS),
+      baseUrl: z.string(),
+      hasKey: z.boolean(),
+      inConfig: z.boolean(),
+    }),
+  ),
+  contestants: z.array(
+    z.object({
+      id: z.string(),
+      arena: z.enum(ARENAS),
+      label: z.string(),
+      status: z.enum(CONTESTANT_STATUSES),
+      preset: z.string().nullable(),
+      runs: z.string().describe("The agent, model and provider, in words"),
+      inConfig: z.boolean(),
+      problem: z.string().nullable().describe("Why it cannot be drawn"),
+    }),
+  ),
+  presets: z.array(
+    z.object({ name: z.string(), title: z.string(), organization: z.string(), installed: z.boolean() }),
+  ),
+  timeLimits: z.object({ chat: TimeLimit, agent: TimeLimit }),
+});
+export type Setup = z.infer<typeof Setup>;

@@ -1,0 +1,63 @@
+// Free of zod, so that the web app can import values from here without loading it.
+
+export const ARENAS = ["chat", "agent"] as const;
+export type Arena = (typeof ARENAS)[number];
+
+export const SIDES = ["a", "b"] as const;
+export type Side = (typeof SIDES)[number];
+
+export const OUTCOMES = ["a", "b", "tie", "both_bad"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+/** Weakest first: each role may do all that the ones before it may. */
+export const ROLES = ["voter", "member", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+export const ROUND_STATUSES = ["queued", "running", "done", "failed", "timed_out", "stopped"] as const;
+export type RoundStatus = (typeof ROUND_STATUSES)[number];
+
+export const BATTLE_STATES = ["open", "revealed", "abandoned", "expired"] as const;
+export type BattleState = (typeof BATTLE_STATES)[number];
+
+export const CONTESTANT_STATUSES = ["pending", "active", "retired", "rejected"] as const;
+export type ContestantStatus = (typeof CONTESTANT_STATUSES)[number];
+
+export const PROTOCOLS = ["openai", "anthropic", "google"] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
+
+export const WIRE_APIS = ["chat", "responses", "messages", "generateContent"] as const;
+export type WireApi = (typeof WIRE_APIS)[number];
+
+export const PERIODS = ["day", "week", "month", "year"] as const;
+export type Period = (typeof PERIODS)[number];
+
+export const MAX_PROMPT_BYTES = 500 * 1024;
+export const MIN_PASSWORD_LENGTH = 8;
+
+/** What a task names as its repository to get the bundled one. */
+export const PRACTICE_REPOSITORY = "practice";
+
+/** Builds a record with one value for each side. */
+export function bySide<T>(valueFor: (side: Side) => T): Record<Side, T> {
+  return { a: valueFor("a"), b: valueFor("b") };
+}
+
+export function hasRole(role: Role, needed: Role): boolean {
+  return ROLES.indexOf(role) >= ROLES.indexOf(needed);
+}
+
+export function hasEnded(round: { status: RoundStatus }): boolean {
+  return round.status !== "queued" && round.status !== "running";
+}
+
+/** `Organization: Name`. Imported votes may name no organization. */
+export function labelOf(contestant: { organization: string; name: string }): string {
+  return contestant.organization ? `${contestant.organization}: ${contestant.name}` : contestant.name;
+}
+
+/** The inverse of `labelOf`. */
+export function splitLabel(label: string): { organization: string; name: string } {
+  const colon = label.indexOf(": ");
+  if (colon <= 0) return { organization: "", name: label };
+  return { organization: label.slice(0, colon), name: label.slice(colon + 2) };
+}

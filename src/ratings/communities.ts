@@ -1,0 +1,175 @@
+// Who shares strengths. A contestant's profile says where it did better or worse than its rating predicts.
+
+import { UndirectedGraph } from "graphology";
+import louvain from "graphology-communities-louvain";
+import { Matrix } from "ml-matrix";
+import { add, sigmoid } from "./bradley-terry.ts";
+import type { Meetings } from "./meetings.ts";
+import { SCORES } from "./vote.ts";
+import type { Selection } from "./vote-columns.ts";
+
+const SEED = 1;
+const MAX_STRENGTHS = 3;
+/** Below this, a profile's entry or a similarity is rounding error. */
+const NEGLIGIBLE = 1e-7;
+
+export interface Communities {
+  /** Whether profiles are per category or, for want of two categories, per opponent. */
+  basis: "category" | "opponent";
+  /** Newman's Q. */
+  modularity: number;
+  /** By member of the meetings. Communities are numbered in the order of their best-rated members. */
+  community: number[];
+  /** Each member's share of Q. */
+  shares: number[];
+  /** For each community, the categories or opponents where its members most beat expectation. */
+  strengths: string[][];
+}
+
+/** (score − expected score) / √variance, with a row for each member and a column for each name. */
+interface Profiles {
+  basis: Communities["basis"];
+  names: string[];
+  matrix: Matrix;
+}
+
+function surprise(excess: number, variance: number): number {
+  return variance > 0 && Math.abs(excess) > NEGLIGIBLE ? excess / Math.sqrt(variance) : 0;
+}
+
+function profilesByCategory(
+  { columns, indexes }: Selection,
+  { members }: Meetings,
+  theta: number[],
+): Profiles | null {
+  const { votes, categories } = columns;
+  if (categories.names.length < 2) return null;
+
+  const size = columns.contestants.names.length;
+  const expected = new Float64Array(size * size);
+  for (const [i, one] of members.entries()) {
+    for (const [j, other] of members.entries())
+      expected[one * size + other] = sigmoid((theta[i] ?? 0) - (theta[j] ?? 0));
+  }
+
+  const excess = new Float64Array((categories.names.length + 1) * size);
+  const variance = new Float64Array(excess.length);
+  for (let place = 0; place < indexes.length; place++) {
+    const index = indexes[place] ?? 0;
+    const a = votes.a[index] ?? 0;
+    const b = votes.b[index] ?? 0;
+    if (a === b) continue;
+    const first = (votes.category[index] ?? 0) * size;
+    const p = expected[a * size + b] ?? 0;
+    const residual = (SCORES[votes.outcome[index] ?? 0] ?? 0) - p;
+    add(excess, first + a, residual);
+    add(excess, first + b, -residual);
+    add(variance, first + a, p * (1 - p));
+    add(variance, first + b, p * (1 - p));
+  }
+
+  const firstOf = (name: string) => ((categories.find(name) ?? 0) + 1) * size;
+  const names = categories.names
+    .filter((name) => variance.subarray(firstOf(name), firstOf(name) + size).some(Boolean))
+    .sort();
+  if (names.length < 2) return null;
+  const rowOf = (member: number) =>
+    names.map((name) => surprise(excess[firstOf(name) + member] ?? 0, variance[firstOf(name) + member] ?? 0));
+  return { basis: "category", names, matrix: new Matrix(members.map(rowOf)) };
+}
+
+function profilesByOpponent(
+  { columns }: Selection,
+  { members, scores, counts }: Meetings,
+  theta: number[],
+): Profiles {
+  const rows = theta.map((own, i) =>
+    theta.map((other, j) => {
+      const p = sigmoid(own - other);
+      return surprise(scores.get(i, j) - counts.get(i, j) * p, counts.get(i, j) * p * (1 - p));
+    }),
+  );
+  const names = members.map((member) => columns.contestants.names[member] ?? "");
+  return { basis: "opponent", names, matrix: new Matrix(rows) };
+}
+
+/** The positive cosine similarities of the profiles, with none on the diagonal. */
+function similarities(profiles: Matrix): Matrix {
+  const lengths = profiles.to2DArray().map((row) => Math.hypot(...row) || 1);
+  const unit = profiles.clone().divColumnVector(lengths);
+  const cosines = unit.mmul(unit.transpose());
+  // Rounded, so that the order of a sum cannot tip the search one way or the other.
+  const edgesOf = (row: number[], i: number) =>
+    row.map((cosine, j) => (i === j ? 0 : Math.max(0, Math.round(cosine / NEGLIGIBLE) * NEGLIGIBLE)));
+  return new Matrix(cosines.to2DArray().map(edgesOf));
+}
+
+/** Park and Miller's generator, so that the same votes always give the same communities. */
+function seededRandom(seed: number): () => number {
+  let state = seed;
+  return () => {
+    state = (state * 48_271) % 2_147_483_647;
+    return state / 2_147_483_647;
+  };
+}
+
+/** Louvain, with members entered best first and then by name, so that renaming them changes nothing. */
+function partition(edges: Matrix, theta: number[]): number[] {
+  const rounded = theta.map((value) => Math.round(value / NEGLIGIBLE));
+  const order = [...theta.keys()].sort((i, j) => (rounded[j] ?? 0) - (rounded[i] ?? 0));
+  const graph = new UndirectedGraph();
+  for (const [place, i] of order.entries()) {
+    graph.addNode(place);
+    for (let earlier = 0; earlier < place; earlier++) {
+      const weight = edges.get(i, order[earlier] ?? 0);
+      if (weight > 0) graph.addEdgeWithKey(graph.size, place, earlier, { weight });
+    }
+  }
+  const found = louvain(graph, { rng: seededRandom(SEED) });
+  const labels = [...new Set(order.map((_, place) => found[place]))];
+  return theta.map((_, i) => labels.indexOf(found[order.indexOf(i)]));
+}
+
+/** Member i's share of Q is (1/2m)·Σⱼ (Aᵢⱼ − kᵢkⱼ/2m), over the j in its community. */
+function modularityShares(edges: Matrix, community: number[]): number[] {
+  const degrees = edges.sum("row");
+  const total = edges.sum() || 1;
+  return degrees.map((own, i) => {
+    const inside = degrees.map((other, j) =>
+      community[i] === community[j] ? edges.get(i, j) - (own * other) / total : 0,
+    );
+    return inside.reduce((sum, part) => sum + part, 0) / total;
+  });
+}
+
+function strengthsOf({ matrix, names }: Profiles, members: number[]): string[] {
+  const means = matrix.subMatrixRow(members).mean("column");
+  const ranked = names
+    .map((name, k) => ({ name, mean: means[k] ?? 0 }))
+    .sort((one, other) => other.mean - one.mean);
+  // A strength is at least half as marked as the strongest.
+  const threshold = Math.max(0, (ranked[0]?.mean ?? 0) / 2);
+  return ranked
+    .filter(({ mean }) => mean > threshold)
+    .slice(0, MAX_STRENGTHS)
+    .map(({ name }) => name);
+}
+
+export function findCommunities(selection: Selection, meetings: Meetings, theta: number[]): Communities {
+  const profiles =
+    profilesByCategory(selection, meetings, theta) ?? profilesByOpponent(selection, meetings, theta);
+  const edges = similarities(profiles.matrix);
+  const community = partition(edges, theta);
+  const shares = modularityShares(edges, community);
+  const membersOf = (label: number) => [...community.keys()].filter((i) => community[i] === label);
+  const strengths = Array.from({ length: Math.max(...community) + 1 }, (_, label) =>
+    strengthsOf(profiles, membersOf(label)),
+  );
+  return {
+    basis: profiles.basis,
+    modularity: shares.reduce((sum, share) => sum + share, 0),
+    community,
+    shares,
+    strengths,
+  };
+}

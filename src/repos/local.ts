@@ -1,0 +1,42 @@
+import { realpath } from "node:fs/promises";
+import { basename, isAbsolute, resolve } from "node:path";
+import { ArenaError } from "../protocol/arena-error.ts";
+import { gitText } from "../sandbox/git.ts";
+import { isWithin } from "../sandbox/host-command.ts";
+import type { RepositoryPin } from "../store/values.ts";
+
+/** The host has vouched for these folders, whoever owns them. */
+export const ANY_OWNER = ["-c", "safe.directory=*"];
+
+function refuse(code: string, message: string): ArenaError {
+  return new ArenaError(400, code, message);
+}
+
+/** Pins a repository in one of the allowed folders at its HEAD. */
+export async function pinLocalRepository(path: string, allowedFolders: string[]): Promise<RepositoryPin> {
+  const folders = await Promise.all(allowedFolders.map((folder) => realpath(folder).catch(() => folder)));
+  const isAllowed = (place: string) =>
+    [...allowedFolders, ...folders].some((folder) => isWithin(place, folder));
+  const remedy =
+    folders.length > 0
+      ? `Choose a repository in ${allowedFolders.join(" or ")}.`
+      : "The host has listed no folder there.";
+  const outside = new ArenaError(403, "path_not_allowed", `${path} is outside localRepositories. ${remedy}`);
+
+  // A path outside gets one answer whether or not it exists.
+  const real = isAbsolute(path) ? await realpath(path).catch(() => null) : null;
+  if (!isAbsolute(path) || !isAllowed(real ?? resolve(path))) throw outside;
+  if (real === null) throw refuse("no_repository", `${path} does not exist. Check the path.`);
+
+  const revParse = (...args: string[]) =>
+    gitText([...ANY_OWNER, "-C", real, "rev-parse", ...args]).catch(() => null);
+  const gitDir = await revParse("--path-format=absolute", "--git-common-dir");
+  if (gitDir === null) throw refuse("no_repository", `${path} is not a git repository.`);
+  // The history may live elsewhere: in a parent folder, or behind a `.git` file or link.
+  const source = await realpath(gitDir);
+  if (!isAllowed(source)) throw outside;
+
+  const commit = await revParse("--verify", "HEAD^{commit}");
+  if (commit === null) throw refuse("no_commit", `${path} has no commit yet. Commit something first.`);
+  return { name: basename((await revParse("--show-toplevel")) ?? real), source, commit };
+}

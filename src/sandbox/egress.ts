@@ -1,0 +1,88 @@
+import { promises as dns, type LookupAddress, type lookup } from "node:dns";
+import type { LookupFunction } from "node:net";
+import ipaddr from "ipaddr.js";
+import { Server as ProxyServer, RequestError } from "proxy-chain";
+import type { Service } from "./connected.ts";
+
+const PORT = 8788;
+const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "127.0.0.2"];
+
+export interface EgressPolicy {
+  /** Each is `name`, `*.name` or an address, with or without `:port`. */
+  allowHosts: string[];
+  anyPublicHost: boolean;
+}
+
+function isListed(allowHosts: string[], host: string, port: number): boolean {
+  const name = host.includes(":") ? `[${host}]` : host;
+  const matches = (entry: string, target: string) =>
+    entry.startsWith("*.") ? target.endsWith(entry.slice(1)) : entry === target;
+  return allowHosts.some((entry) => matches(entry, name) || matches(entry, `${name}:${port}`));
+}
+
+/**
+ * The addresses at which a sandbox may reach a host: none, if it may not. One that is not public must itself
+ * be listed, or whoever controls an allowed name could point it at the host's own network.
+ */
+export async function allowedAddresses(
+  { allowHosts, anyPublicHost }: EgressPolicy,
+  target: { host: string; port: number },
+  resolve: (host: string) => Promise<LookupAddress[]> = (host) => dns.lookup(host, { all: true }),
+): Promise<LookupAddress[]> {
+  const isNamed = isListed(allowHosts, target.host, target.port);
+  if (!isNamed && !anyPublicHost) return [];
+
+  const addresses = await resolve(target.host).catch(() => []);
+  if (isNamed && target.host === "localhost") return addresses;
+  return addresses.filter(
+    ({ address }) =>
+      ipaddr.process(address).range() === "unicast" || isListed(allowHosts, address, target.port),
+  );
+}
+
+/** The connection goes to the addresses that were checked, whatever the name resolves to by then. */
+function pinnedLookup(first: LookupAddress, all: LookupAddress[]) {
+  const pinned: LookupFunction = (_host, options, done) =>
+    options.all ? done(null, all) : done(null, first.address, first.family);
+  return pinned as typeof lookup;
+}
+
+/** Loopback names that stay inside the sandbox. One that the host lists goes through the proxy instead. */
+export function localNames(allowHosts: string[]): string[] {
+  return LOOPBACK_NAMES.filter((name) => !allowHosts.some((entry) => entry.split(":")[0] === name));
+}
+
+/** A sandbox's only way out, with the variables that point tools at it. Empty if the policy allows nothing. */
+export function createEgress(
+  policy: EgressPolicy,
+  onNews: (text: string) => void,
+): { services: Service[]; env: Record<string, string> } {
+  if (policy.allowHosts.length === 0 && !policy.anyPublicHost) return { services: [], env: {} };
+
+  const reported = new Set<string>();
+  const proxy = new ProxyServer({
+    async prepareRequestFunction({ hostname, port, isHttp }) {
+      const target = {
+        host: hostname.replace(/^\[|\]$/g, "").toLowerCase(),
+        port: Number(port) || (isHttp ? 80 : 443),
+      };
+      const addresses = await allowedAddresses(policy, target);
+      const [first] = addresses;
+
+      const news = `Network: ${first ? "reached" : "refused"} ${target.host}:${target.port}`;
+      if (!reported.has(news)) onNews(news);
+      reported.add(news);
+      if (!first) throw new RequestError(`The arena does not allow ${target.host}.`, 403);
+      return { dnsLookup: pinnedLookup(first, addresses) };
+    },
+  });
+
+  const local = localNames(policy.allowHosts);
+  const url = `http://${local[0]}:${PORT}`;
+  const variables = Object.entries({ HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: local.join(",") });
+  const bothCases = variables.flatMap(([name, value]) => [
+    [name, value],
+    [name.toLowerCase(), value],
+  ]);
+  return { services: [{ port: PORT, server: proxy.server }], env: Object.fromEntries(bothCases) };
+}

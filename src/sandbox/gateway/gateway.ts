@@ -1,0 +1,177 @@
+// One gateway serves one round. The agent holds only a throwaway token, and the real key is added out here.
+
+import { randomBytes } from "node:crypto";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { z } from "zod";
+import { authHeaders, type Provider, retryAfterMs, withoutKey } from "../../contestants/provider.ts";
+import { saysTooLong, type Trouble } from "../../contestants/provider-trouble.ts";
+import { messageOf } from "../../protocol/arena-error.ts";
+import { FAILURES, providerFailure } from "../../protocol/failures.ts";
+import { tryJson } from "../../protocol/text.ts";
+import { type Meter, NO_TOKENS } from "../../spending/meter.ts";
+import type { Service } from "../connected.ts";
+import { type Progress, relay, sendError } from "./relay.ts";
+import { type PinnedRequest, pinRequest, withOutputLimit, worstOutput } from "./request.ts";
+
+export const GATEWAY_PORT = 8787;
+const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
+const MAX_CALLS_AT_ONCE = 16;
+/** Left alone, some agents retry a failing provider for minutes. */
+const MAX_FAILURES_IN_A_ROW = 3;
+const BYTES_PER_TOKEN = 4;
+
+export interface GatewayOptions {
+  provider: Provider;
+  model: string;
+  meter: Meter;
+  /** Called when there is no point in letting the agent go on. */
+  endRound(trouble: Trouble): void;
+}
+
+export interface Gateway extends Service {
+  token: string;
+  /** The latest call's failure, unless a call has succeeded since. */
+  trouble(): Trouble | null;
+  /** For how long the provider has been silent on a call that is still open. */
+  silentMs(): number;
+  /** Resolves when every call has been accounted for. */
+  settled(): Promise<unknown>;
+}
+
+async function readBody(request: IncomingMessage) {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request) {
+    size += chunk.length;
+    if (size > MAX_REQUEST_BYTES) return undefined;
+    chunks.push(chunk);
+  }
+  return z.looseObject({}).safeParse(tryJson(Buffer.concat(chunks).toString())).data;
+}
+
+function upstreamHeaders(provider: Provider, { headers }: IncomingMessage): Record<string, string> {
+  const passed = ["anthropic-version", "anthropic-beta"].flatMap((name) =>
+    headers[name] ? [[name, String(headers[name])]] : [],
+  );
+  return { ...authHeaders(provider), ...Object.fromEntries(passed), "content-type": "application/json" };
+}
+
+export function createGateway({ provider, model, meter, endRound }: GatewayOptions): Gateway {
+  const token = randomBytes(24).toString("hex");
+  const open = new Set<Progress>();
+  const calls = new Set<Promise<void>>();
+  let trouble: Trouble | null = null;
+  let failuresInARow = 0;
+
+  function noteFailure(next: Trouble, canRecover: boolean): void {
+    trouble = { ...next, detail: withoutKey(provider, next.detail).slice(0, 2000) };
+    if (!canRecover) failuresInARow += 1;
+    if (next.failure === "provider_key" || failuresInARow >= MAX_FAILURES_IN_A_ROW) endRound(trouble);
+  }
+
+  async function passOnRefusal(
+    reply: Response,
+    response: ServerResponse,
+    pinned: PinnedRequest,
+  ): Promise<void> {
+    const text = await reply.text();
+    const retryAfter = reply.headers.get("retry-after");
+    if (!pinned.isFree) {
+      const failure = providerFailure(text.includes("API_KEY_INVALID") ? 401 : reply.status);
+      // After a 400 an agent may shorten its history or drop a feature, and go on.
+      noteFailure(
+        { failure, detail: `${reply.status} ${text}`, retryAfterMs: retryAfterMs(retryAfter) },
+        reply.status === 400,
+      );
+    }
+    if (retryAfter) response.setHeader("retry-after", retryAfter);
+    // Agents compact their history when they see these words.
+    if (saysTooLong(text))
+      sendError(
+        response,
+        400,
+        "prompt is too long: maximum context length exceeded",
+        "context_length_exceeded",
+      );
+    else sendError(response, reply.status, "The model could not answer this request.");
+  }
+
+  async function forward(
+    request: IncomingMessage,
+    response: ServerResponse,
+    pinned: PinnedRequest,
+  ): Promise<void> {
+    // No token is shorter than a byte, so the request's size bounds its input.
+    const size = Buffer.byteLength(JSON.stringify(pinned.body));
+    const reservation = meter.reserve(
+      pinned.isFree ? { input: 0, output: 0 } : { input: size, output: worstOutput(pinned) },
+    );
+    if (reservation.refused) {
+      endRound({ failure: reservation.refused, detail: "" });
+      return sendError(response, 400, FAILURES[reservation.refused].message);
+    }
+
+    const progress: Progress = { tokens: NO_TOKENS, events: 0, heardAt: Date.now() };
+    const agentLeft = new AbortController();
+    response.on("close", () => agentLeft.abort());
+    open.add(progress);
+    let isCharged = !pinned.isFree;
+    try {
+      const reply = await fetch(provider.baseUrl + pinned.path, {
+        method: "POST",
+        headers: upstreamHeaders(provider, request),
+        body: JSON.stringify(pinned.isFree ? pinned.body : withOutputLimit(pinned, reservation.maxOutput)),
+        redirect: "error",
+        signal: agentLeft.signal,
+      });
+      isCharged &&= reply.ok;
+      if (!reply.ok) return await passOnRefusal(reply, response, pinned);
+      await relay(reply, response, progress);
+      if (!pinned.isFree) [trouble, failuresInARow] = [null, 0];
+    } catch (error) {
+      if (agentLeft.signal.aborted) return;
+      isCharged &&= progress.events > 0;
+      noteFailure({ failure: "provider_error", detail: messageOf(error) }, false);
+      sendError(response, 502, "The model could not answer this request.");
+    } finally {
+      open.delete(progress);
+      // A call that reported no usage, perhaps because the agent hung up on it, still cost something.
+      const input = progress.tokens.input || Math.ceil(size / BYTES_PER_TOKEN);
+      const output = progress.tokens.output || progress.events;
+      reservation.settle(isCharged ? { ...progress.tokens, input, output } : NO_TOKENS);
+    }
+  }
+
+  async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const url = new URL(request.url ?? "/", "http://gateway");
+    const { authorization, "x-api-key": apiKey, "x-goog-api-key": googleKey } = request.headers;
+    const offered = [authorization?.replace(/^Bearer /i, ""), apiKey, googleKey, url.searchParams.get("key")];
+    if (!offered.includes(token)) return sendError(response, 401, "The gateway's token is missing or wrong.");
+    if (calls.size >= MAX_CALLS_AT_ONCE) return sendError(response, 429, "Too many calls at once.");
+
+    const target = { apis: provider.apis, model };
+    if (request.method !== "POST" || !pinRequest(url, {}, target)) {
+      return sendError(response, 404, "The gateway passes on only inference calls.");
+    }
+    const body = await readBody(request);
+    const pinned = body && pinRequest(url, body, target);
+    if (!pinned) return sendError(response, 400, "The body must be a JSON object of at most 32 MB.");
+    await forward(request, response, pinned);
+  }
+
+  const server = createServer((request, response) => {
+    const call = handle(request, response)
+      .catch(() => void response.destroy())
+      .finally(() => calls.delete(call));
+    calls.add(call);
+  });
+
+  return {
+    port: GATEWAY_PORT,
+    server,
+    token,
+    trouble: () => trouble,
+    silentMs: () => Math.max(0, ...[...open].map(({ heardAt }) => Date.now() - heardAt)),
+    settled: () => Promise.all(calls),
+  };
+}

@@ -1,0 +1,42 @@
+// Runs inside a sandbox, which has no network: joins loopback ports to the arena's sockets, then runs a command.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { dirname } from "node:path";
+import { pipeline } from "node:stream";
+
+export interface BridgePlan {
+  command: string[];
+  env: Record<string, string>;
+  forwards: { port: number; socket: string }[];
+  /** Written from in here, because the host never writes into a folder that an agent has had. */
+  writes: Record<string, string>;
+}
+
+const plan: BridgePlan = JSON.parse(readFileSync(process.argv[2] ?? "", "utf8"));
+
+for (const [path, content] of Object.entries(plan.writes)) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+}
+
+for (const { port, socket } of plan.forwards) {
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
+    // Either end learns of a broken connection by its own being closed.
+    pipeline(client, connect({ path: socket, allowHalfOpen: true }), client, () => {});
+  });
+  await once(server.listen(port, "0.0.0.0"), "listening");
+}
+
+/** The shell's code for a command that could not be started. */
+const NOT_STARTED = 127;
+
+const [program = "", ...args] = plan.command;
+spawn(program, args, { stdio: "inherit", env: { ...process.env, ...plan.env } })
+  .on("exit", (code) => process.exit(code ?? 1))
+  .on("error", (error) => {
+    console.error(`bridge: ${error.message}`);
+    process.exit(NOT_STARTED);
+  });

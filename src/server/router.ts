@@ -1,0 +1,119 @@
+// A route is declared once: who may call it, what it takes and what it gives. The checks and the OpenAPI
+// document both come from that declaration.
+
+import type { OpenAPIHono } from "@hono/zod-openapi";
+import type { Context } from "hono";
+import { z } from "zod";
+import { identify } from "../accounts/sign-in.ts";
+import type { Person } from "../protocol/account.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
+import { parseInput } from "../protocol/parse-input.ts";
+import { tryJson } from "../protocol/text.ts";
+import { hasRole, type Role } from "../protocol/vocabulary.ts";
+import type { ServerServices } from "./services.ts";
+
+type Access = "anyone" | Role;
+type Schema = z.ZodType | undefined;
+type Parsed<S extends Schema> = S extends z.ZodType ? z.output<S> : undefined;
+type PathParams<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
+  ? Record<Name, string> & PathParams<Rest>
+  : unknown;
+
+interface Declaration<Path, A, Query, Body, Answer> {
+  method: "get" | "post" | "put" | "delete";
+  path: Path;
+  summary: string;
+  access: A;
+  query?: Query;
+  body?: Body;
+  /** The JSON answer. Fields that it does not declare are dropped. */
+  answer?: Answer;
+  /** For a handler that makes its own response. */
+  mediaType?: string;
+  status?: 201;
+}
+
+interface Call<Path, A, Query extends Schema, Body extends Schema> {
+  context: Context;
+  person: A extends "anyone" ? Person | null : Person;
+  params: PathParams<Path>;
+  query: Parsed<Query>;
+  body: Parsed<Body>;
+}
+
+const ErrorBody = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+const asJson = (schema: z.ZodType) => ({ "application/json": { schema } });
+
+function describe(
+  app: OpenAPIHono,
+  route: Declaration<string, Access, z.ZodObject | undefined, Schema, Schema>,
+): void {
+  const params = [...route.path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()]);
+  const content = route.answer
+    ? asJson(route.answer)
+    : route.mediaType && { [route.mediaType]: { schema: z.string() } };
+  app.openAPIRegistry.registerPath({
+    method: route.method,
+    path: route.path,
+    summary: route.summary,
+    "x-access": route.access,
+    security: route.access === "anyone" ? [] : [{ token: [] }],
+    request: {
+      params: z.object(Object.fromEntries(params)),
+      query: route.query,
+      body: route.body && { content: asJson(route.body) },
+    },
+    responses: {
+      [route.status ?? (content ? 200 : 204)]: { description: "Success", ...(content ? { content } : {}) },
+      default: { description: "An error, with its cause", content: asJson(ErrorBody) },
+    },
+  });
+}
+
+function admit(person: Person | null, access: Access): void {
+  if (access === "anyone") return;
+  if (!person) throw new ArenaError(401, "sign_in", "Sign in, or send an API token.");
+  if (!hasRole(person.role, access)) throw new ArenaError(403, "forbidden", `Only ${access}s may do this.`);
+}
+
+async function readBody(context: Context): Promise<unknown> {
+  const body = tryJson((await context.req.text()).trim() || "{}");
+  if (body === undefined) throw new ArenaError(400, "invalid_json", "The body is not valid JSON.");
+  return body;
+}
+
+export function createRouter(app: OpenAPIHono, services: ServerServices) {
+  return function route<
+    Path extends string,
+    A extends Access,
+    Query extends z.ZodObject | undefined = undefined,
+    Body extends Schema = undefined,
+    Answer extends Schema = undefined,
+  >(
+    declaration: Declaration<Path, A, Query, Body, Answer>,
+    handle: (
+      call: Call<Path, A, Query, Body>,
+    ) => Promise<Answer extends z.ZodType ? z.input<Answer> | Response : unknown>,
+  ): void {
+    describe(app, declaration);
+    app.on(declaration.method, declaration.path.replace(/\{(\w+)\}/g, ":$1"), async (context) => {
+      const person = await identify(services, context.req.raw.headers);
+      admit(person, declaration.access);
+      const query = declaration.query && parseInput(declaration.query, context.req.query());
+      const body = declaration.body && parseInput(declaration.body, await readBody(context));
+
+      // The lines above make each part what the declaration says. The checker cannot follow that through generics.
+      const call = { context, person, params: context.req.param(), query, body } as Call<
+        Path,
+        A,
+        Query,
+        Body
+      >;
+      const result = await handle(call);
+      if (result instanceof Response) return result;
+      if (!declaration.answer) return context.body(null, 204);
+      return context.json(declaration.answer.parse(result), declaration.status ?? 200);
+    });
+  };
+}
+export type Router = ReturnType<typeof createRouter>;

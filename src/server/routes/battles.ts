@@ -1,0 +1,206 @@
+import type { Context } from "hono";
+import { z } from "zod";
+import { abandonBattle } from "../../battles/close.ts";
+import { resendRound, sendFollowUp } from "../../battles/follow-up.ts";
+import { listBattles } from "../../battles/list.ts";
+import { type Action, loadVisibleBattle } from "../../battles/load.ts";
+import { viewPatch } from "../../battles/patches.ts";
+import { revealBattle } from "../../battles/reveal.ts";
+import { startBattle } from "../../battles/start.ts";
+import { stopBattle } from "../../battles/stop.ts";
+import { streamBattle } from "../../battles/stream.ts";
+import { previewRepository } from "../../battles/tasks.ts";
+import { viewBattle } from "../../battles/view.ts";
+import { castVote } from "../../battles/vote.ts";
+import type { Person } from "../../protocol/account.ts";
+import { ArenaError } from "../../protocol/arena-error.ts";
+import { Battle, BattleList, FollowUp, NewBattle, RepositoryPreview } from "../../protocol/battle.ts";
+import { parseInput } from "../../protocol/parse-input.ts";
+import { OUTCOMES, SIDES, type Side } from "../../protocol/vocabulary.ts";
+import { eventStream } from "../event-stream.ts";
+import type { Router } from "../router.ts";
+import type { ServerServices } from "../services.ts";
+
+const EventNumber = z.coerce.number().int().nonnegative();
+const RoundNumber = z.coerce.number().int().positive();
+
+const PatchQuery = z.object({
+  round: RoundNumber.optional().describe("As the workspace was after this round, and not after the latest"),
+  since: RoundNumber.optional().describe("Only what changed after this round"),
+});
+
+function toSide(text: string): Side {
+  const side = SIDES.find((known) => known === text);
+  if (!side) throw new ArenaError(404, "not_found", 'The sides are "a" and "b".');
+  return side;
+}
+
+function action({ person, params }: { person: Person; params: { id: string } }): Action {
+  return { voter: person, battleId: params.id };
+}
+
+function patchFile(context: Context, name: string, patch: Buffer): Response {
+  const headers = {
+    "content-type": "text/x-diff; charset=utf-8",
+    "content-disposition": `attachment; filename="${name}.patch"`,
+  };
+  return context.body(new Uint8Array(patch), 200, headers);
+}
+
+export function battleRoutes(route: Router, services: ServerServices): void {
+  const { store } = services;
+  const get = { method: "get", access: "voter" } as const;
+  const post = { method: "post", access: "voter" } as const;
+
+  route(
+    {
+      ...get,
+      path: "/api/repository",
+      summary: "A repository's commit, and suggested setup and check commands",
+      query: z.object({ repo: z.string().trim().min(1).max(4000) }),
+      answer: RepositoryPreview,
+    },
+    ({ person, query }) => previewRepository(services, person, query.repo),
+  );
+
+  route(
+    {
+      ...post,
+      path: "/api/battles",
+      summary: "Start a battle",
+      body: NewBattle,
+      answer: Battle,
+      status: 201,
+    },
+    async ({ person, body }) => viewBattle(store, person, await startBattle(services, person, body)),
+  );
+
+  route(
+    {
+      ...get,
+      path: "/api/battles",
+      summary: "Your battles, newest first",
+      query: z.object({ before: z.string().optional() }),
+      answer: BattleList,
+    },
+    ({ person, query }) => listBattles(store.db, person, query.before),
+  );
+
+  route({ ...get, path: "/api/battles/{id}", summary: "A battle", answer: Battle }, ({ person, params }) =>
+    viewBattle(store, person, params.id),
+  );
+
+  route(
+    {
+      ...get,
+      path: "/api/battles/{id}/events",
+      summary: "A battle's events, from Last-Event-ID or `after`",
+      query: z.object({ after: EventNumber.default(0) }),
+      mediaType: "text/event-stream",
+    },
+    async ({ context, person, params, query }) => {
+      const battle = await store.read((db) => loadVisibleBattle(db, params.id, person));
+      const after = parseInput(
+        EventNumber,
+        context.req.header("last-event-id") ?? query.after,
+        "Last-Event-ID",
+      );
+      return eventStream(context, services.log, async function* (signal) {
+        for await (const events of streamBattle(store, battle, { after, signal })) {
+          yield events.map(({ number, event }) => ({ id: number, data: event }));
+        }
+      });
+    },
+  );
+
+  route(
+    {
+      ...post,
+      path: "/api/battles/{id}/messages",
+      summary: "Send a follow-up to one side or both",
+      body: FollowUp,
+    },
+    (call) => sendFollowUp(store, action(call), call.body),
+  );
+
+  route(
+    {
+      ...post,
+      path: "/api/battles/{id}/sides/{side}/resend",
+      summary: "Send a round again that the provider or the arena failed",
+    },
+    (call) => resendRound(store, action(call), toSide(call.params.side)),
+  );
+
+  route({ ...post, path: "/api/battles/{id}/stop", summary: "Stop both sides" }, (call) =>
+    stopBattle(store, action(call)),
+  );
+
+  route(
+    {
+      method: "put",
+      access: "voter",
+      path: "/api/battles/{id}/vote",
+      summary: "Vote, or change the vote",
+      body: z.strictObject({ outcome: z.enum(OUTCOMES) }),
+    },
+    (call) => castVote(store, action(call), call.body.outcome),
+  );
+
+  route(
+    {
+      ...post,
+      path: "/api/battles/{id}/reveal",
+      summary: "Make the vote final and see the names",
+      answer: Battle,
+    },
+    async (call) => {
+      await revealBattle(store, action(call));
+      return viewBattle(store, call.person, call.params.id);
+    },
+  );
+
+  route(
+    { ...post, path: "/api/battles/{id}/abandon", summary: "Close a battle with no vote and no names" },
+    (call) => abandonBattle(store, action(call)),
+  );
+
+  route(
+    {
+      ...get,
+      path: "/api/battles/{id}/sides/{side}/patch",
+      summary: "A side's patch, for `git apply`",
+      query: PatchQuery,
+      mediaType: "text/x-diff",
+    },
+    async ({ context, person, params, query }) => {
+      const side = toSide(params.side);
+      const range = {
+        from: query.since ? { side, round: query.since } : undefined,
+        to: { side, round: query.round },
+      };
+      return patchFile(
+        context,
+        `side-${side}`,
+        await viewPatch(services, { viewer: person, battleId: params.id }, range),
+      );
+    },
+  );
+
+  route(
+    {
+      ...get,
+      path: "/api/battles/{id}/comparison",
+      summary: "The patch that turns A's result into B's",
+      mediaType: "text/x-diff",
+    },
+    async ({ context, person, params }) => {
+      const patch = await viewPatch(
+        services,
+        { viewer: person, battleId: params.id },
+        { from: { side: "a" }, to: { side: "b" } },
+      );
+      return patchFile(context, "a-to-b", patch);
+    },
+  );
+}

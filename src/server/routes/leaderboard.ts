@@ -1,0 +1,75 @@
+import { boardAsCsv } from "../../leaderboard/csv.ts";
+import { filterFor } from "../../leaderboard/filter.ts";
+import type { Person } from "../../protocol/account.ts";
+import { Board, BoardQuery, HeadToHead } from "../../protocol/leaderboard.ts";
+import { watch } from "../../store/bus.ts";
+import { currentVoteRevision } from "../../store/vote-revision.ts";
+import { eventStream } from "../event-stream.ts";
+import type { Router } from "../router.ts";
+import type { ServerServices } from "../services.ts";
+
+/** An import by another process makes no news on this one's bus. */
+const LOOK_INTERVAL_MS = 3000;
+
+export function leaderboardRoutes(route: Router, { leaderboard, store, log }: ServerServices): void {
+  const open = { method: "get", access: "anyone" } as const;
+  const board = ({ query, person }: { query: BoardQuery; person: Person | null }) =>
+    leaderboard.board(filterFor(query, person));
+
+  route(
+    {
+      ...open,
+      path: "/api/leaderboard",
+      summary: "A leaderboard, best first",
+      query: BoardQuery,
+      answer: Board,
+    },
+    board,
+  );
+
+  route(
+    {
+      ...open,
+      path: "/api/leaderboard.csv",
+      summary: "A leaderboard for a spreadsheet",
+      query: BoardQuery,
+      mediaType: "text/csv",
+    },
+    async (call) => {
+      const disposition = `attachment; filename="${call.query.arena}-leaderboard.csv"`;
+      return call.context.body(boardAsCsv(await board(call)), 200, {
+        "content-type": "text/csv; charset=utf-8",
+        "content-disposition": disposition,
+      });
+    },
+  );
+
+  route(
+    {
+      ...open,
+      path: "/api/leaderboard/head-to-head",
+      summary: "Each contestant's score against each other",
+      query: BoardQuery,
+      answer: HeadToHead,
+    },
+    async (call) => (await board(call)).headToHead,
+  );
+
+  route(
+    {
+      ...open,
+      path: "/api/leaderboard/events",
+      summary: "An event whenever a leaderboard may have changed",
+      mediaType: "text/event-stream",
+    },
+    async ({ context }) =>
+      eventStream(context, log, async function* (signal) {
+        let known: number | undefined;
+        for await (const _ of watch(store.bus, "votes", { signal, intervalMs: LOOK_INTERVAL_MS })) {
+          const revision = await currentVoteRevision(store.db);
+          yield revision === known ? [] : [{ data: { revision } }];
+          known = revision;
+        }
+      }),
+  );
+}

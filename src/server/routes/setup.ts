@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { installPreset } from "../../agents/install.ts";
+import { getPreset } from "../../agents/presets/index.ts";
+import { RoundSeconds } from "../../config/schema.ts";
+import { listedContestants } from "../../contestants/entries.ts";
+import { testProvider } from "../../contestants/probe-provider.ts";
+import { toProvider } from "../../contestants/provider.ts";
+import { setTimeLimit } from "../../contestants/time-limits.ts";
+import { AgentEntry, ModelEntry, ProviderName } from "../../protocol/contestant.ts";
+import { parseInput } from "../../protocol/parse-input.ts";
+import { NewProvider, OfferedModels, Setup } from "../../protocol/setup.ts";
+import { ARENAS } from "../../protocol/vocabulary.ts";
+import { addContestants, changeStatus, removeProvider, viewSetup } from "../../submissions/manage-pool.ts";
+import type { Router } from "../router.ts";
+import type { ServerServices } from "../services.ts";
+
+const NewContestants = z.strictObject({
+  models: z.array(ModelEntry).max(200).default([]),
+  agents: z.array(AgentEntry).max(200).default([]),
+});
+
+export function setupRoutes(route: Router, services: ServerServices): void {
+  const { providers } = services;
+  const access = "admin";
+
+  route(
+    {
+      method: "get",
+      path: "/api/setup",
+      access,
+      summary: "Providers, contestants, presets and time limits",
+      answer: Setup,
+    },
+    () => viewSetup(services),
+  );
+
+  route(
+    {
+      method: "put",
+      path: "/api/providers/{name}",
+      access,
+      summary: "Test a provider and, if it works, store it",
+      body: NewProvider,
+      answer: OfferedModels,
+    },
+    async ({ params, body: { apiKey, ...address } }) => {
+      const name = parseInput(ProviderName, params.name, "The provider's name");
+      const models = await testProvider(toProvider(name, address, apiKey || null));
+      await providers.save(name, address, apiKey || null);
+      return { models };
+    },
+  );
+
+  route(
+    {
+      method: "get",
+      path: "/api/providers/{name}/models",
+      access,
+      summary: "Test a provider and list its models",
+      answer: OfferedModels,
+    },
+    async ({ params }) => ({ models: await testProvider(await providers.get(params.name)) }),
+  );
+
+  route(
+    { method: "delete", path: "/api/providers/{name}", access, summary: "Remove a provider and its key" },
+    ({ params }) => removeProvider(services, params.name),
+  );
+
+  route(
+    {
+      method: "post",
+      path: "/api/contestants",
+      access,
+      summary: "Add models and agents, written as in the config file",
+      body: NewContestants,
+    },
+    ({ body }) => addContestants(services, listedContestants(body)),
+  );
+
+  route(
+    {
+      method: "put",
+      path: "/api/contestants/{id}/status",
+      access,
+      summary: "Retire a contestant, or bring it back",
+      body: z.strictObject({ status: z.enum(["active", "retired"]) }),
+    },
+    ({ params, body }) => changeStatus(services, params.id, body.status),
+  );
+
+  route(
+    {
+      method: "post",
+      path: "/api/presets/{name}/install",
+      access,
+      summary: "Install a preset's pinned version",
+    },
+    ({ params }) => installPreset(services, getPreset(params.name)),
+  );
+
+  route(
+    {
+      method: "put",
+      path: "/api/time-limit",
+      access,
+      summary: "Set how long an arena's rounds may take",
+      body: z.strictObject({ arena: z.enum(ARENAS), seconds: RoundSeconds }),
+    },
+    ({ body }) => setTimeLimit(services, body.arena, body.seconds),
+  );
+}

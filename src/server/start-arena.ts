@@ -1,0 +1,100 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { getRequestListener } from "@hono/node-server";
+import type { Logger } from "pino";
+import { createAuth } from "../accounts/auth.ts";
+import { checkSpec } from "../agents/readiness.ts";
+import type { DataFolder } from "../config/data-folder.ts";
+import type { Config } from "../config/schema.ts";
+import { loadSecret } from "../config/secret.ts";
+import { listedContestants, syncPool } from "../contestants/entries.ts";
+import { createProviders } from "../contestants/providers.ts";
+import { createLeaderboard } from "../leaderboard/leaderboard.ts";
+import { AUDIENCE } from "../leaderboard/ledger.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
+import { labelOf } from "../protocol/vocabulary.ts";
+import { createBases } from "../repos/bases.ts";
+import { removeTree } from "../sandbox/box.ts";
+import { createSandbox } from "../sandbox/sandbox.ts";
+import { lockDataFolder } from "../store/sqlite.ts";
+import { openStore } from "../store/store.ts";
+import { startWorker } from "../worker/worker.ts";
+import { createApp } from "./app.ts";
+import { isLoopback } from "./guards.ts";
+import { type Address, listen } from "./listen.ts";
+import type { ServerServices } from "./services.ts";
+
+export interface ArenaOptions extends Address {
+  config: Config;
+  folder: DataFolder;
+  env: NodeJS.ProcessEnv;
+  log: Logger;
+}
+
+export interface RunningArena {
+  services: ServerServices;
+  /** Where this process listens, which a proxy may hide behind `services.url`. */
+  localUrl: string;
+  close(): Promise<void>;
+}
+
+/** Enters the config's contestants, once it is sure that none of them is set up wrongly. */
+async function loadPool(services: ServerServices): Promise<void> {
+  const listed = listedContestants(services.config);
+  for (const entry of listed) {
+    await checkSpec(services, entry.spec).catch((error: unknown) => {
+      if (!(error instanceof ArenaError)) throw error;
+      throw new ArenaError(400, error.code, `"${labelOf(entry)}" in the config: ${error.message}`);
+    });
+  }
+  await syncPool(services.store, listed);
+}
+
+/** Puts the parts together, and starts the server and its worker. */
+export async function startArena({
+  config,
+  folder,
+  env,
+  log,
+  ...address
+}: ArenaOptions): Promise<RunningArena> {
+  const closers: (() => unknown)[] = [];
+  const close = async () => {
+    for (const closer of closers.splice(0).reverse()) await closer();
+  };
+
+  try {
+    const { server, url: localUrl } = await listen(address);
+    const hangUp = () => server.close().closeAllConnections();
+    closers.push(hangUp, lockDataFolder(folder));
+    for (const leftover of await readdir(folder.scratch)) await removeTree(join(folder.scratch, leftover));
+
+    const secret = await loadSecret(folder, env);
+    const store = await openStore(folder.database);
+    const providers = createProviders({ store, config, secret, env });
+    const leaderboard = createLeaderboard(folder.database);
+    closers.push(store.close, providers.close, leaderboard.close);
+
+    const url = config.publicUrl ? new URL(config.publicUrl).origin : localUrl;
+    const isPublic = config.publicUrl !== undefined || !isLoopback(address.host);
+    const services: ServerServices = {
+      ...{ config, folder, log, store, providers, leaderboard, url, isPublic },
+      sandbox: await createSandbox(config.sandbox, folder),
+      bases: createBases(folder),
+      auth: createAuth({ db: store.db, secret, url }),
+      signUp: config.signUp ?? (isPublic ? "invitation" : "open"),
+    };
+    await loadPool(services);
+    // Reads all the votes now, so that no request has to wait for that.
+    await leaderboard.board({ arena: "chat", audience: AUDIENCE.public });
+
+    closers.push((await startWorker(services)).close, hangUp);
+    server
+      .removeAllListeners("request")
+      .on("request", getRequestListener(createApp(services).fetch, { overrideGlobalObjects: false }));
+    return { services, localUrl, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

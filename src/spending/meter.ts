@@ -1,0 +1,66 @@
+import type { Tokens } from "../contestants/round.ts";
+import type { Price } from "../protocol/contestant.ts";
+
+export const NO_TOKENS: Tokens = { input: 0, cachedInput: 0, output: 0 };
+
+export interface Caps {
+  roundTokens?: number | undefined;
+  roundDollars?: number | undefined;
+}
+
+/** With less room than this, an answer would only be cut off. */
+const MIN_OUTPUT_TOKENS = 256;
+
+export type Reservation =
+  | { refused: "token_limit" | "cost_limit" }
+  | { refused: null; maxOutput: number; settle(used: Tokens): void };
+
+/** Dollars, or null for a model with no price. */
+export function costOf(tokens: Tokens, price: Price | undefined): number | null {
+  if (!price) return null;
+  const fresh = (tokens.input - tokens.cachedInput) * price.input;
+  const cached = tokens.cachedInput * (price.cachedInput ?? price.input);
+  return (fresh + cached + tokens.output * price.output) / 1e6;
+}
+
+function sum(all: Tokens[]): Tokens {
+  const total = (field: keyof Tokens) => all.reduce((count, tokens) => count + tokens[field], 0);
+  return { input: total("input"), cachedInput: total("cachedInput"), output: total("output") };
+}
+
+/**
+ * Counts one round's tokens. A call reserves its worst case before it is made and settles afterwards,
+ * so that calls in flight together cannot pass a cap.
+ */
+export function createMeter(caps: Caps, price: Price | undefined) {
+  const reserved = new Set<Tokens>();
+  let used = NO_TOKENS;
+
+  function roomForOutput(input: number) {
+    const taken = sum([used, ...reserved, { ...NO_TOKENS, input }]);
+    const byTokens = (caps.roundTokens ?? Infinity) - taken.input - taken.output;
+    const dollarsLeft = (caps.roundDollars ?? Infinity) - (costOf(taken, price) ?? 0);
+    const byCost = price?.output ? Math.floor((dollarsLeft * 1e6) / price.output) : Infinity;
+    return { byTokens, byCost: dollarsLeft < 0 ? 0 : byCost };
+  }
+
+  return {
+    used: () => used,
+
+    /** Grants as much of the wanted output as the caps leave room for. */
+    reserve(worst: { input: number; output: number }): Reservation {
+      const { byTokens, byCost } = roomForOutput(worst.input);
+      const needed = Math.min(worst.output, MIN_OUTPUT_TOKENS);
+      if (byTokens < needed) return { refused: "token_limit" };
+      if (byCost < needed) return { refused: "cost_limit" };
+
+      const held = { ...NO_TOKENS, input: worst.input, output: Math.min(worst.output, byTokens, byCost) };
+      reserved.add(held);
+      const settle = (tokens: Tokens) => {
+        if (reserved.delete(held)) used = sum([used, tokens]);
+      };
+      return { refused: null, maxOutput: held.output, settle };
+    },
+  };
+}
+export type Meter = ReturnType<typeof createMeter>;

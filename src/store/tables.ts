@@ -1,0 +1,204 @@
+// Times are milliseconds since 1970, and flags are 0 or 1, since SQLite and PostgreSQL agree on integers.
+
+import type { Generated } from "kysely";
+import type { Baseline, BattleEvent } from "../protocol/battle.ts";
+import type { FailureCode } from "../protocol/failures.ts";
+import type { Changes, CommandResult, OutputEvent } from "../protocol/output.ts";
+import type { Proposal } from "../protocol/submission.ts";
+import type {
+  Arena,
+  BattleState,
+  ContestantStatus,
+  Outcome,
+  Role,
+  RoundStatus,
+  Side,
+} from "../protocol/vocabulary.ts";
+import type { Measures } from "../ratings/vote.ts";
+import type { Json } from "./json.ts";
+import type { ContestantSpec, RepositoryPin, StoredProvider } from "./values.ts";
+
+export type Flag = 0 | 1;
+
+/** better-auth writes `people`, `sessions`, `credentials` and `verifications`, in its own types. */
+interface People {
+  id: string;
+  name: string;
+  email: string;
+  emailVerified: Generated<unknown>;
+  role: Generated<Role>;
+  createdAt: string;
+  updatedAt: string;
+}
+
+interface Contestants {
+  id: string;
+  arena: Arena;
+  organization: string;
+  name: string;
+  website: string | null;
+  status: ContestantStatus;
+  origin: "config" | "admin" | "submission" | "import" | "practice";
+  /** Null for a name that is known only from imported votes. */
+  spec: Json<ContestantSpec> | null;
+  createdAt: number;
+}
+
+/** How a contestant came to be pending, and what an admin has done about it. */
+interface Submissions {
+  contestantId: string;
+  /** Null for a manifest that was imported from a file. */
+  submitterId: string | null;
+  proposal: Json<Proposal>;
+  /** An imported file as it was, so that it exports unchanged. */
+  original: string | null;
+  install: Json<CommandResult> | null;
+  trialAttemptId: string | null;
+  rejection: string | null;
+}
+
+interface Tasks {
+  id: string;
+  arena: Arena;
+  prompt: string;
+  repository: Json<RepositoryPin> | null;
+  setup: string | null;
+  check: string | null;
+  baseline: Json<Baseline> | null;
+  /** What the setup command changed. Every attempt's patch starts from there. */
+  setupPatch: Buffer | null;
+  /** The setup command may reach any public host. */
+  trusted: Flag;
+  category: string | null;
+  private: Flag;
+  roundSeconds: number;
+  createdAt: number;
+}
+
+interface Attempts {
+  id: string;
+  taskId: string;
+  contestantId: string;
+  /** What really ran. */
+  model: string | null;
+  agentVersion: string | null;
+  /** The workspace had to be rebuilt, and its patch did not hold all that was in it. */
+  lostWork: Generated<Flag>;
+}
+
+interface Rounds {
+  id: string;
+  attemptId: string;
+  number: number;
+  /** Rounds that were sent together share a batch, and start together. */
+  batch: string;
+  /** Goes up with each rerun. A write that names an earlier run is refused. */
+  run: Generated<number>;
+  /** Reruns that the arena has made by itself since the voter last sent this round. */
+  retries: Generated<number>;
+  prompt: string;
+  status: RoundStatus;
+  stopRequested: Generated<Flag>;
+  /** The voter has seen output from some run, so the side can no longer be redrawn. */
+  shown: Generated<Flag>;
+  /** While the round runs, its output is in the battle's events after this one. */
+  startEvent: Generated<number>;
+  text: Generated<string>;
+  timeline: Json<OutputEvent[]> | null;
+  failure: FailureCode | null;
+  detail: string | null;
+  patch: Buffer | null;
+  changes: Json<Changes> | null;
+  inputTokens: number | null;
+  outputTokens: number | null;
+  cost: number | null;
+  /** In the future while a retry waits. */
+  queuedAt: number;
+  seconds: number | null;
+}
+
+interface Battles {
+  id: string;
+  arena: Arena;
+  taskId: string;
+  voterId: string;
+  state: BattleState;
+  practice: Flag;
+  /** The chance that the arena would draw this pair. Null if it did not draw them. */
+  drawProbability: number | null;
+  termsVersion: string;
+  lastEvent: Generated<number>;
+  createdAt: number;
+  activeAt: number;
+}
+
+interface Votes {
+  id: Generated<number>;
+  arena: Arena;
+  source: "live" | "set" | "import" | "automatic";
+  battleId: string | null;
+  voterId: string | null;
+  importId: string | null;
+  /** What an imported file called the voter and the task. */
+  outsideVoter: string | null;
+  outsideTask: string | null;
+  contestantA: string;
+  contestantB: string;
+  outcome: Outcome;
+  /** The rounds that the voter had seen on each side. */
+  roundsA: number | null;
+  roundsB: number | null;
+  /** A side stood failed, through no fault of its own, when this was cast. */
+  overFailure: Generated<Flag>;
+  /** What the voter had chosen before the last follow-up, if anything. */
+  earlierOutcome: Outcome | null;
+  measures: Json<Record<Side, Measures>> | null;
+  category: string | null;
+  /** Who may see the vote counted. */
+  audience: "public" | "members" | "practice";
+  /** Null for an imported vote with no time. */
+  castAt: number | null;
+  finalAt: number | null;
+  counted: Generated<Flag>;
+  /** The `votes` counter when this vote last became final or was ruled on. */
+  revision: number | null;
+}
+
+export interface Tables {
+  people: People;
+  sessions: { userId: string };
+  credentials: { userId: string; providerId: string };
+  apiTokens: { hash: string; personId: string; createdAt: number };
+  links: {
+    hash: string;
+    kind: "owner" | "invitation" | "reset";
+    personId: string | null;
+    role: Role | null;
+    expiresAt: number;
+  };
+  termsAcceptances: { personId: string; version: string; acceptedAt: number };
+  settings: { name: string; value: string };
+  counters: { name: "votes"; value: number };
+  providers: { name: string; provider: Json<StoredProvider> };
+  contestants: Contestants;
+  submissions: Submissions;
+  tasks: Tasks;
+  attempts: Attempts;
+  rounds: Rounds;
+  battles: Battles;
+  sides: { battleId: string; side: Side; attemptId: string };
+  events: { battleId: string; number: number; event: Json<BattleEvent> };
+  namesShown: { personId: string; attemptId: string; shownAt: number };
+  votes: Votes;
+  /** A battle's latest ruling stands. `decidedBy` is "arena" or a person's id. */
+  rulings: {
+    id: Generated<number>;
+    battleId: string;
+    counted: Flag;
+    reason: string | null;
+    decidedBy: string;
+    createdAt: number;
+  };
+  /** An import's votes count once it has a revision. `digest` covers the file's first `fileVotes` votes. */
+  imports: { id: string; arena: Arena; digest: string; fileVotes: number; revision: number | null };
+}

@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import { adoptInstall, requireSandbox } from "../agents/install.ts";
+import { findAgent } from "../agents/locate.ts";
+import type { BattleServices } from "../battles/services.ts";
+import type { CommandResult } from "../protocol/output.ts";
+import type { Source } from "../protocol/submission.ts";
+import { createBox, INSIDE } from "../sandbox/box.ts";
+import { runShell } from "../sandbox/shell.ts";
+
+const INSTALL_SECONDS = 600;
+
+// What was submitted reaches these scripts only as arguments. $1 is the program's name.
+const SCRIPTS = {
+  npm: `echo {} > package.json && npm install --no-audit --no-fund --save-exact -- "$2@$3"`,
+
+  // The environment is made in the workspace, and will be mounted in the agent's place.
+  pip: `python3 -m venv . && bin/pip install --no-cache-dir -- "$2==$3" &&
+    find bin -type f -exec sed -i '1s|^#!${INSIDE.workspace}/|#!${INSIDE.agent}/|' {} +`,
+
+  release: `set -e
+    curl --fail --silent --show-error --location --globoff --output /tmp/release --url "$2"
+    echo "$3  /tmp/release" | sha256sum --check --status || { echo "The download does not match its checksum."; exit 1; }
+    mkdir release bin
+    case "\${2%%[?#]*}" in
+      *.zip) unzip -q /tmp/release -d release ;;
+      *.tar | *.tar.* | *.tgz) tar --no-same-owner -xf /tmp/release -C release ;;
+      *) cp /tmp/release "release/$1" ;;
+    esac
+    program=$(find release -type f -name "$1" -print -quit)
+    if [ -n "$program" ]; then chmod +x "$program"; ln -s "../$program" "bin/$1"; fi`,
+};
+
+/** Installs a submitted package. All of it happens in a sandbox, which may reach public hosts and nothing else. */
+export function installSource(
+  { sandbox, folder, config }: BattleServices,
+  { source, bin, installedIn }: { source: Source; bin: string; installedIn: string },
+): Promise<CommandResult> {
+  requireSandbox(sandbox);
+  return sandbox.withScratch(async (path) => {
+    const box = await createBox(path);
+    const result = await runShell(sandbox, {
+      box,
+      script: SCRIPTS[source.type],
+      args: source.type === "release" ? [bin, source.url, source.sha256] : [bin, source.name, source.version],
+      egress: { allowHosts: config.sandbox.allowHosts, anyPublicHost: true },
+      seconds: INSTALL_SECONDS,
+    });
+    if (!result.passed) return result;
+
+    await adoptInstall(box, join(folder.agents, installedIn));
+    if (await findAgent(folder, bin, installedIn)) return result;
+    return { passed: false, log: `${result.log}\n[The package has no program named "${bin}".]` };
+  });
+}

@@ -1,0 +1,118 @@
+// What an admin does with a pending contestant: give it a model, install it, try it, then decide.
+
+import { join } from "node:path";
+import { checkSpec, readinessProblem } from "../agents/readiness.ts";
+import { addAttempt, queueRounds } from "../battles/queue-rounds.ts";
+import type { BattleServices } from "../battles/services.ts";
+import { prepareTask } from "../battles/tasks.ts";
+import { getContestant, refuseTakenLabel, setContestantStatus } from "../contestants/pool.ts";
+import { PRACTICE_TASK } from "../contestants/practice/contestants.ts";
+import type { Person } from "../protocol/account.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
+import type { AgentModel } from "../protocol/contestant.ts";
+import { hasEnded, PRACTICE_REPOSITORY } from "../protocol/vocabulary.ts";
+import { removeTree } from "../sandbox/box.ts";
+import { toJson } from "../store/json.ts";
+import type { Db } from "../store/store.ts";
+import { installSource } from "./install.ts";
+import { specFor } from "./submit.ts";
+import { viewSubmission } from "./view.ts";
+
+export interface Review {
+  admin: Person;
+  id: string;
+}
+
+async function loadPending(db: Db, { admin, id }: Review) {
+  const submission = await viewSubmission(db, admin, id);
+  if (submission.status !== "pending")
+    throw new ArenaError(409, "decided", `This submission is already ${submission.status}.`);
+  const trial = submission.review?.trial;
+  if (trial && !hasEnded(trial))
+    throw new ArenaError(409, "trial_running", "Its trial is still running. Wait for that to end.");
+  return { ...submission, contestant: await getContestant(db, id) };
+}
+
+const updateSubmission = (db: Db, id: string) => db.updateTable("submissions").where("contestantId", "=", id);
+
+/** An earlier trial says nothing about another model, so it is forgotten. */
+export async function assignModel(
+  services: BattleServices,
+  review: Review,
+  { provider, model, price }: AgentModel,
+) {
+  const { proposal } = await loadPending(services.store.db, review);
+  const spec = specFor(review.id, proposal, { provider, id: model, price });
+  if (spec) await checkSpec(services, spec);
+  await services.store.write(async ({ db }) => {
+    await loadPending(db, review);
+    await db
+      .updateTable("contestants")
+      .set({ spec: spec && toJson(spec) })
+      .where("id", "=", review.id)
+      .execute();
+    await updateSubmission(db, review.id).set({ trialAttemptId: null }).execute();
+  });
+}
+
+export async function installSubmission(services: BattleServices, review: Review): Promise<void> {
+  const { db } = services.store;
+  const { proposal, contestant } = await loadPending(db, review);
+  const installedIn = contestant.spec?.kind === "manifest" ? contestant.spec.installedIn : undefined;
+  if (proposal.arena !== "agent" || !proposal.source || !installedIn) {
+    throw new ArenaError(409, "nothing_to_install", "This submission names no package.");
+  }
+  const result = await installSource(services, { source: proposal.source, bin: proposal.bin, installedIn });
+  await updateSubmission(db, review.id)
+    .set({ install: toJson(result), trialAttemptId: null })
+    .execute();
+}
+
+/** Queues the practice task for the contestant alone. It runs like any round, and makes no battle or vote. */
+export async function startTrial(services: BattleServices, review: Review): Promise<void> {
+  const { contestant, proposal, review: state } = await loadPending(services.store.db, review);
+  if (!contestant.spec?.model) throw new ArenaError(409, "no_model", "Give it a provider and a model first.");
+  if (proposal.arena === "agent" && proposal.source && !state?.install?.passed) {
+    throw new ArenaError(409, "not_installed", "Install it first.");
+  }
+  const problem = await readinessProblem(services, contestant.spec);
+  if (problem) throw new ArenaError(409, "not_ready", problem);
+
+  const agentTask =
+    contestant.arena === "agent" ? { repo: PRACTICE_REPOSITORY, check: PRACTICE_TASK.check } : {};
+  const task = await prepareTask(services, review.admin, {
+    arena: contestant.arena,
+    prompt: PRACTICE_TASK.prompt,
+    ...agentTask,
+  });
+  await services.store.write(async (write) => {
+    await loadPending(write.db, review);
+    await write.db.insertInto("tasks").values(task).execute();
+    const attemptId = await addAttempt(write, task.id, contestant);
+    await queueRounds(write, task.prompt, [{ attemptId, number: 1, seat: null }]);
+    await updateSubmission(write.db, review.id).set({ trialAttemptId: attemptId }).execute();
+  });
+}
+
+export function approve({ store }: BattleServices, review: Review): Promise<void> {
+  return store.write(async (write) => {
+    const { contestant, review: state } = await loadPending(write.db, review);
+    if (!state?.trial?.passed) throw new ArenaError(409, "no_trial", "It has to pass a trial first.");
+    await refuseTakenLabel(write.db, contestant);
+    await setContestantStatus(write, review.id, "active");
+  });
+}
+
+export async function reject(
+  { store, folder }: BattleServices,
+  review: Review,
+  reason: string,
+): Promise<void> {
+  const { spec } = await store.write(async (write) => {
+    const { contestant } = await loadPending(write.db, review);
+    await updateSubmission(write.db, review.id).set({ rejection: reason }).execute();
+    await setContestantStatus(write, review.id, "rejected");
+    return contestant;
+  });
+  if (spec?.kind === "manifest" && spec.installedIn) await removeTree(join(folder.agents, spec.installedIn));
+}

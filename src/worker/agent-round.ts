@@ -1,0 +1,71 @@
+import { type AgentSpec, loadAgent } from "../agents/agent.ts";
+import { runAgent } from "../agents/run-agent.ts";
+import type { Job } from "../battles/claim-round.ts";
+import type { RoundResult } from "../battles/end-round.ts";
+import type { BattleServices } from "../battles/services.ts";
+import type { RoundRequest } from "../contestants/round.ts";
+import { isBlameless } from "../protocol/failures.ts";
+import { copyBox } from "../sandbox/box.ts";
+import { changesOf, takeSnapshot } from "../sandbox/workspace.ts";
+import { runCheck, type StartingStates } from "./starting-state.ts";
+import { openWorkspace, writeReceipt } from "./workspaces.ts";
+
+type Result = Omit<RoundResult, "output" | "cost">;
+
+/** One round of an agent: its workspace, the agent itself, its patch, and the check. */
+export async function runAgentRound(
+  services: BattleServices & { starts: StartingStates },
+  job: Job & { spec: AgentSpec },
+  request: RoundRequest,
+): Promise<Result> {
+  const { starts, store, sandbox } = services;
+  const { spec, task } = job;
+  const { signal, emit } = request;
+
+  if (task.setup !== null && job.number === 1) emit({ type: "status", text: "Running the setup command." });
+  const start = await starts.get(job, signal);
+  if (!start)
+    return { status: "failed", trouble: { failure: "setup_failed", detail: "" }, tokens: null, seconds: 0 };
+
+  const agent = await loadAgent(services.folder, spec);
+  const agentVersion = (spec.kind === "manifest" && spec.version) || agent.program.version;
+  await store.db.updateTable("attempts").set({ agentVersion }).where("id", "=", job.attemptId).execute();
+  const workspace = await openWorkspace(services, job, start);
+  const { box, resumable } = workspace;
+  if (job.number > 1 && !workspace.receipt)
+    emit({ type: "status", text: "The workspace was rebuilt from the last patch." });
+
+  const { session, hasText, wasIdle, ...ending } = await runAgent(services, {
+    ...request,
+    spec,
+    agent,
+    box,
+    resumable,
+  });
+  const snapshot = await takeSnapshot(sandbox, box, start);
+  const result: Result = { ...ending, patch: snapshot.patch, changes: changesOf(snapshot) };
+  const isUnchanged = snapshot.patch.equals(workspace.patch);
+
+  if (isBlameless(ending.trouble?.failure ?? null)) {
+    // This round will be run again, from where the one before left off.
+    if (wasIdle && isUnchanged && workspace.receipt) await writeReceipt(box, workspace.receipt);
+    return result;
+  }
+  await writeReceipt(box, { round: job.number, session: session ?? resumable?.session ?? null });
+  if (ending.status === "done" && !hasText && isUnchanged) {
+    return { ...result, status: "failed", trouble: { failure: "nothing_produced", detail: "" } };
+  }
+
+  if (task.check !== null && !signal.aborted && ending.trouble?.failure !== "disk_limit") {
+    // With the setup's HOME and not the agent's, whose settings could bend the check and would name the agent.
+    const makeBox = (path: string) => copyBox({ workspace: box.workspace, home: start.prepared?.home }, path);
+    emit({ type: "status", text: "Running the check." });
+    try {
+      await starts.checkBeforeChange(job, start, signal);
+      emit({ type: "check", ...(await runCheck(services, job, { makeBox, signal })) });
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
+  }
+  return result;
+}

@@ -1,0 +1,93 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { type Job, loadJob, type Run } from "../battles/claim-round.ts";
+import { endRound, type RoundResult } from "../battles/end-round.ts";
+import type { BattleServices } from "../battles/services.ts";
+import { runChat } from "../chat/run-chat.ts";
+import type { RoundRequest } from "../contestants/round.ts";
+import { appendOutput, type Output } from "../protocol/apply-event.ts";
+import { messageOf } from "../protocol/arena-error.ts";
+import { isBlameless } from "../protocol/failures.ts";
+import type { OutputEvent } from "../protocol/output.ts";
+import { costOf } from "../spending/meter.ts";
+import { runAgentRound } from "./agent-round.ts";
+import type { Recorder } from "./recorder.ts";
+import type { StartingStates } from "./starting-state.ts";
+
+const STORE_RETRY_MS = 1000;
+
+export interface RoundServices extends BattleServices {
+  log: Logger;
+  recorder: Recorder;
+  starts: StartingStates;
+}
+
+export interface RoundSignals {
+  stop: AbortSignal;
+  /** The worker is going away. The round is left as running, for the next worker to rerun. */
+  shutdown: AbortSignal;
+}
+
+async function runContestant(services: RoundServices, job: Job, request: RoundRequest) {
+  const { spec } = job.contestant;
+  if (spec === null) throw new Error("The contestant has no model or agent.");
+  const ending =
+    spec.kind === "model"
+      ? await runChat(request, await services.providers.get(spec.model.provider), spec.model)
+      : await runAgentRound(services, { ...job, spec }, request);
+  return { ...ending, cost: ending.tokens && costOf(ending.tokens, spec.model?.price) };
+}
+
+async function produceResult(services: RoundServices, run: Run, signal: AbortSignal): Promise<RoundResult> {
+  let output: Output = { text: "", timeline: [] };
+  const emit = (event: OutputEvent) => {
+    output = appendOutput(run.arena, output, event);
+    services.recorder.record(run, event);
+  };
+
+  try {
+    const job = await loadJob(services.store.db, run);
+    const { history, prompt, task } = job;
+    const ending = await runContestant(services, job, {
+      history,
+      prompt,
+      seconds: task.roundSeconds,
+      signal,
+      emit,
+    });
+    return { ...ending, output };
+  } catch (error) {
+    const unmeasured = { output, tokens: null, cost: null, seconds: 0 };
+    if (error === signal.reason) return { ...unmeasured, status: "stopped", trouble: null };
+    return { ...unmeasured, status: "failed", trouble: { failure: "arena_error", detail: messageOf(error) } };
+  }
+}
+
+/** Carries out one run and records its end. While the store is failing, it keeps the result and keeps trying. */
+export async function runRound(
+  services: RoundServices,
+  run: Run,
+  { stop, shutdown }: RoundSignals,
+): Promise<void> {
+  const { log, recorder } = services;
+  const result = await produceResult(services, run, stop);
+  const { trouble } = result;
+  if (trouble && isBlameless(trouble.failure) && !shutdown.aborted) {
+    // A provider's wording may quote the prompt or name the model, so it stays in the store.
+    const cause = trouble.failure === "arena_error" ? trouble.detail : undefined;
+    log.warn(
+      { round: run.roundId, failure: trouble.failure, cause },
+      "A round failed through no fault of its contestant",
+    );
+  }
+
+  while (!shutdown.aborted) {
+    try {
+      await recorder.flush();
+      return await endRound(services, run, result);
+    } catch (error) {
+      log.error({ err: error, round: run.roundId }, "Cannot store the end of a round");
+      await sleep(STORE_RETRY_MS);
+    }
+  }
+}

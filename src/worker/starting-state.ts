@@ -1,0 +1,148 @@
+// A task's setup runs once, and every attempt starts from a copy of what it left.
+
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Job } from "../battles/claim-round.ts";
+import { appendEvents } from "../battles/events.ts";
+import type { BattleServices } from "../battles/services.ts";
+import type { Baseline } from "../protocol/battle.ts";
+import { LeftOut } from "../protocol/output.ts";
+import { type Box, boxAt, copyBox } from "../sandbox/box.ts";
+import { runShell } from "../sandbox/shell.ts";
+import { checkOut, type Start, takeSnapshot } from "../sandbox/workspace.ts";
+import { fromJson, toJson } from "../store/json.ts";
+
+export interface StartingState extends Start {
+  /** The box that the setup ran in. Null for a task with no setup. */
+  prepared: Box | null;
+}
+
+export function boxFrom(start: StartingState, path: string): Promise<Box> {
+  return start.prepared ? copyBox(start.prepared, path) : checkOut(start.base, path);
+}
+
+/** Runs the task's check in a box that is thrown away, so that nothing the check writes reaches a patch. */
+export function runCheck(
+  { sandbox, config }: BattleServices,
+  { task }: Job,
+  options: { makeBox(path: string): Promise<Box>; signal: AbortSignal },
+) {
+  return sandbox.withScratch(async (path) => {
+    const egress = { allowHosts: config.sandbox.allowHosts, anyPublicHost: false };
+    const box = await options.makeBox(path);
+    return runShell(sandbox, {
+      box,
+      script: task.check ?? "",
+      egress,
+      seconds: commandSeconds(task),
+      signal: options.signal,
+    });
+  });
+}
+
+/** A short round limit is meant for the agents, and must not fail an ordinary install or test run. */
+function commandSeconds(task: Job["task"]): number {
+  return Math.max(task.roundSeconds, 600);
+}
+
+export function createStartingStates(services: BattleServices) {
+  const { store, folder, sandbox, config, bases } = services;
+  const underWay = {
+    setups: new Map<string, Promise<StartingState | null>>(),
+    checks: new Map<string, Promise<void>>(),
+  };
+
+  /** Both sides wait for the same work. If the side that began it is stopped, one that goes on begins it anew. */
+  async function shared<T>(
+    work: Map<string, Promise<T>>,
+    { task }: Pick<Job, "task">,
+    signal: AbortSignal,
+    begin: () => Promise<T>,
+  ): Promise<T> {
+    const begun = work.get(task.id);
+    if (begun) {
+      return begun.catch(() => {
+        signal.throwIfAborted();
+        return shared(work, { task }, signal, begin);
+      });
+    }
+    const own = begin().finally(() => work.delete(task.id));
+    work.set(task.id, own);
+    return own;
+  }
+
+  function loadTask({ task }: Job) {
+    return store.db
+      .selectFrom("tasks")
+      .select(["baseline", "setupPatch"])
+      .where("id", "=", task.id)
+      .executeTakeFirstOrThrow();
+  }
+
+  async function saveBaseline(job: Job, change: Partial<Baseline>, setupPatch?: Buffer): Promise<void> {
+    const baseline: Baseline = {
+      setup: null,
+      check: null,
+      ...fromJson((await loadTask(job)).baseline),
+      ...change,
+    };
+    await store.write(async (write) => {
+      await write.db
+        .updateTable("tasks")
+        .set({ baseline: toJson(baseline), setupPatch })
+        .where("id", "=", job.task.id)
+        .execute();
+      if (job.seat) await appendEvents(write, job.seat.battleId, [{ type: "baseline", baseline }]);
+    });
+  }
+
+  async function prepare(job: Job, signal: AbortSignal): Promise<StartingState | null> {
+    const { task } = job;
+    const base = await bases.get(fromJson(task.repository));
+    if (task.setup === null) return { base, setup: null, prepared: null };
+
+    const path = join(folder.workspaces, task.id, "start");
+    const receipt = join(path, "left-out.json");
+    const earlier = await readFile(receipt, "utf8").catch(() => null);
+    const { setupPatch: patch } = await loadTask(job);
+    if (earlier !== null && patch !== null) {
+      return {
+        base,
+        setup: { patch, leftOut: LeftOut.array().parse(JSON.parse(earlier)) },
+        prepared: boxAt(path),
+      };
+    }
+
+    const box = await checkOut(base, path);
+    const egress = { allowHosts: config.sandbox.allowHosts, anyPublicHost: task.trusted === 1 };
+    const result = await runShell(sandbox, {
+      box,
+      script: task.setup,
+      egress,
+      seconds: commandSeconds(task),
+      signal,
+    });
+    const setup = result.passed ? await takeSnapshot(sandbox, box, { base, setup: null }) : null;
+    await saveBaseline(job, { setup: result }, setup?.patch);
+    if (!setup) return null;
+    await writeFile(receipt, JSON.stringify(setup.leftOut));
+    return { base, setup, prepared: box };
+  }
+
+  async function checkBeforeChange(job: Job, start: StartingState, signal: AbortSignal): Promise<void> {
+    if (job.task.check === null || fromJson((await loadTask(job)).baseline)?.check) return;
+    await saveBaseline(job, {
+      check: await runCheck(services, job, { makeBox: (path) => boxFrom(start, path), signal }),
+    });
+  }
+
+  return {
+    /** Null if the setup command failed. */
+    get: (job: Job, signal: AbortSignal) => shared(underWay.setups, job, signal, () => prepare(job, signal)),
+
+    /** Runs the check on the starting state, once, so that the voter can see what a change made of it. */
+    checkBeforeChange: (job: Job, start: StartingState, signal: AbortSignal) =>
+      shared(underWay.checks, job, signal, () => checkBeforeChange(job, start, signal)),
+  };
+}
+export type StartingStates = ReturnType<typeof createStartingStates>;

@@ -1,0 +1,30 @@
+import { defineConfig } from "tsdown";
+
+const shared = { platform: "node", fixedExtension: false, clean: false } as const;
+
+/** A program that runs inside a sandbox is one file, because no `node_modules` is mounted there. */
+function sandboxProgram(name: string, entry: string) {
+  return {
+    ...shared,
+    entry: { [name]: entry },
+    outDir: "dist/sandbox",
+    fixedExtension: true,
+    minify: true,
+    deps: { alwaysBundle: [/./], onlyBundle: false as const },
+    outputOptions: { codeSplitting: false },
+  };
+}
+
+export default defineConfig([
+  {
+    ...shared,
+    entry: { cli: "src/cli/main.ts", "ratings-thread": "src/leaderboard/thread.ts" },
+    clean: ["dist/chunks"],
+    outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
+    dts: false,
+  },
+  { ...shared, entry: { ratings: "src/ratings/index.ts" }, dts: true },
+  { ...sandboxProgram("bridge", "src/sandbox/programs/bridge.ts"), dts: false },
+  { ...sandboxProgram("snapshot", "src/sandbox/programs/snapshot.ts"), dts: false },
+  { ...sandboxProgram("built-in-agent", "src/agents/built-in-agent.ts"), dts: false },
+]);

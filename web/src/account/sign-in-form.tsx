@@ -1,0 +1,64 @@
+import { useState } from "react";
+import { MIN_PASSWORD_LENGTH } from "../../../src/protocol/vocabulary.ts";
+import { send, useChange, useSession } from "../api.ts";
+import { Field, type Fields, Form } from "../ui/form.tsx";
+
+export function NewPasswordField({ label = "Password" }: { label?: string }) {
+  const hint = `At least ${MIN_PASSWORD_LENGTH} characters.`;
+  return (
+    <Field label={label} name="password" type="password" autoComplete="new-password" hint={hint} required />
+  );
+}
+
+export function EmailField({ defaultValue }: { defaultValue?: string | undefined }) {
+  return (
+    <Field
+      label="E-mail"
+      name="email"
+      type="email"
+      autoComplete="email"
+      defaultValue={defaultValue}
+      required
+    />
+  );
+}
+
+export function SignInForm({ invitation }: { invitation?: string }) {
+  const { signUp } = useSession();
+  const [isNew, setNew] = useState(invitation !== undefined);
+  const submit = useChange((fields: Fields) => {
+    const credentials = { email: fields("email"), password: fields("password") };
+    return isNew
+      ? send("POST", "/sign-up", { ...credentials, invitation })
+      : send("POST", "/sign-in", credentials);
+  });
+
+  const switcher = (
+    <button type="button" className="link" onClick={() => setNew(!isNew)}>
+      {isNew ? "I have an account" : "Create an account"}
+    </button>
+  );
+  const canSignUp = signUp === "open" || invitation !== undefined;
+  return (
+    <Form
+      action={isNew ? "Sign up" : "Sign in"}
+      state={submit}
+      onSubmit={submit.mutate}
+      secondary={canSignUp ? switcher : <span className="text-muted">Sign-up is by invitation link.</span>}
+    >
+      <EmailField />
+      {isNew ? (
+        <NewPasswordField />
+      ) : (
+        <Field
+          label="Password"
+          name="password"
+          type="password"
+          autoComplete="current-password"
+          hint="If you have forgotten it, ask an admin for a reset link."
+          required
+        />
+      )}
+    </Form>
+  );
+}

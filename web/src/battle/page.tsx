@@ -1,0 +1,76 @@
+import { useParams } from "@tanstack/react-router";
+import { useState } from "react";
+import type { Battle } from "../../../src/protocol/battle.ts";
+import { SIDES, type Side } from "../../../src/protocol/vocabulary.ts";
+import { requires } from "../account/requires.tsx";
+import { Loaded } from "../ui/loaded.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { Segments } from "../ui/segments.tsx";
+import { Composer } from "./composer.tsx";
+import { ResultBar } from "./result-bar.tsx";
+import { SidePane, STATUS_NAMES } from "./side-pane.tsx";
+import { TaskHeader } from "./task-header.tsx";
+import { useBattle, usePlaceInLine } from "./use-battle.ts";
+import { VoteBar } from "./vote-bar.tsx";
+
+function BattleView({ battle, isConnected }: { battle: Battle; isConnected: boolean }) {
+  // On a narrow screen the sides are tabs, because stacked answers would favour the one on top.
+  const [shown, setShown] = useState<Side>("a");
+  const placeInLine = usePlaceInLine(battle);
+  const tabs = SIDES.map(
+    (side) =>
+      [
+        side,
+        `${side.toUpperCase()} · ${STATUS_NAMES[battle.sides[side].rounds.at(-1)?.status ?? "queued"]}`,
+      ] as const,
+  );
+
+  return (
+    <div className="flex h-full min-h-[30rem] flex-col">
+      <title>Battle · SE Arena</title>
+      <TaskHeader battle={battle} />
+      <Segments
+        label="Side shown"
+        options={tabs}
+        value={shown}
+        onChange={setShown}
+        className="mx-3 mt-2 md:hidden"
+      />
+      <div className="grid min-h-0 grow basis-0 md:grid-cols-2 md:divide-x">
+        {SIDES.map((side) => (
+          <SidePane
+            key={side}
+            battle={battle}
+            side={side}
+            isShown={side === shown}
+            placeInLine={placeInLine}
+          />
+        ))}
+      </div>
+      <div className="flex flex-col gap-2 border-t px-3 py-3 sm:px-4">
+        {!isConnected && (
+          <Notice tone="warning">
+            The connection to the arena is lost. Nothing is missed: this page will catch up by itself.
+          </Notice>
+        )}
+        {battle.state === "open" && battle.mine ? (
+          <>
+            <VoteBar battle={battle} />
+            <Composer battle={battle} />
+          </>
+        ) : (
+          <ResultBar battle={battle} />
+        )}
+      </div>
+    </div>
+  );
+}
+
+export const BattlePage = requires("voter", function LiveBattle() {
+  const { query, isConnected } = useBattle(useParams({ from: "/battles/$id" }).id);
+  return (
+    <Loaded query={query}>
+      {(battle) => <BattleView key={battle.id} battle={battle} isConnected={isConnected} />}
+    </Loaded>
+  );
+});

@@ -1,0 +1,43 @@
+import { Link } from "@tanstack/react-router";
+import { useEffect, useRef } from "react";
+import type { Battle } from "../../../src/protocol/battle.ts";
+import { OUTCOME_NAMES } from "../format.ts";
+
+function describe({ state, vote, counted, reason, practice, mine, sides }: Battle): string {
+  if (state === "open") return "This is someone else's battle, and it is still open.";
+  if (state === "abandoned") return "This battle was abandoned, so it has no final vote and no names.";
+  if (state === "expired" || vote === null) return "This battle was closed after a day with no vote.";
+
+  const voted = `${mine ? "Your" : "The"} vote: ${OUTCOME_NAMES[vote]}.`;
+  if (counted === undefined) return voted;
+  if (!counted) return `${voted} It does not count. ${reason}`;
+  if (sides.a.contestant?.id === sides.b.contestant?.id)
+    return `${voted} Both sides were the same contestant, so it counts towards its consistency.`;
+  return `${voted} It counts on the ${practice ? "practice board" : "leaderboard"}.`;
+}
+
+export function ResultBar({ battle }: { battle: Battle }) {
+  // This takes the place of the button that had the focus, so the keyboard carries on from here.
+  const ref = useRef<HTMLParagraphElement>(null);
+  useEffect(() => {
+    if (document.activeElement === document.body) ref.current?.focus();
+  }, []);
+
+  return (
+    <div className="flex flex-wrap items-center gap-2">
+      <p ref={ref} tabIndex={-1} role="status" className="grow basis-80 outline-none">
+        {describe(battle)}
+      </p>
+      <Link
+        to="/leaderboard"
+        search={{ arena: battle.arena, practice: String(battle.practice) }}
+        className="button"
+      >
+        See the leaderboard
+      </Link>
+      <Link to="/" className="button button-primary">
+        Start another
+      </Link>
+    </div>
+  );
+}

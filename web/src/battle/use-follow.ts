@@ -1,0 +1,53 @@
+import { useEffect, useRef } from "react";
+
+const NEAR_END_PX = 40;
+
+/**
+ * Keeps a pane at its end while a round is live, until the reader scrolls up.
+ * `restAtStart` is for a round whose summary is at its top: when it ends, the pane goes back there.
+ */
+export function useFollow(options: { isLive: boolean; rounds: number; restAtStart: boolean }) {
+  const { isLive, rounds, restAtStart } = options;
+  const ref = useRef<HTMLDivElement>(null);
+  const follow = useRef({ isOn: true, rounds: 0 });
+
+  useEffect(() => {
+    const pane = ref.current;
+    const content = pane?.firstElementChild;
+    if (!pane || !content) return;
+    const isNewRound = follow.current.rounds !== rounds;
+    if (isNewRound) follow.current = { isOn: true, rounds };
+
+    const restsAtStart = !isLive && (restAtStart || isNewRound);
+    const latest = content.lastElementChild;
+    let ownTop = pane.scrollTop;
+    const observer = new ResizeObserver(() => {
+      if (!follow.current.isOn) return;
+      pane.scrollTop =
+        restsAtStart && latest instanceof HTMLElement
+          ? latest.offsetTop - NEAR_END_PX / 2
+          : pane.scrollHeight;
+      ownTop = pane.scrollTop;
+    });
+    observer.observe(content);
+
+    const listening = new AbortController();
+    const onScroll = () => {
+      const isAtEnd = pane.scrollHeight - pane.scrollTop - pane.clientHeight < NEAR_END_PX;
+      if (Math.abs(pane.scrollTop - ownTop) > 1) follow.current.isOn = isLive && isAtEnd;
+    };
+    // Opening a fold in a finished round must not move the pane.
+    const onUse = () => {
+      follow.current.isOn &&= isLive;
+    };
+    pane.addEventListener("scroll", onScroll, { signal: listening.signal });
+    for (const type of ["pointerdown", "keydown"])
+      pane.addEventListener(type, onUse, { signal: listening.signal });
+    return () => {
+      observer.disconnect();
+      listening.abort();
+    };
+  }, [isLive, rounds, restAtStart]);
+
+  return ref;
+}

@@ -1,0 +1,63 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { Eye } from "lucide-react";
+import type { Battle } from "../../../src/protocol/battle.ts";
+import { canVote } from "../../../src/protocol/battle-rules.ts";
+import type { Outcome } from "../../../src/protocol/vocabulary.ts";
+import { send } from "../api.ts";
+import { OUTCOME_NAMES } from "../format.ts";
+import { ErrorNotice } from "../ui/notice.tsx";
+
+/** Each side's button is under that side. */
+const ORDER: Outcome[] = ["a", "tie", "both_bad", "b"];
+
+export function VoteBar({ battle }: { battle: Battle }) {
+  const client = useQueryClient();
+  const path = `/battles/${battle.id}`;
+  // One scope, so that a quick reveal cannot overtake the vote before it.
+  const scope = { id: path };
+  const vote = useMutation({
+    scope,
+    mutationFn: (outcome: Outcome) => send("PUT", `${path}/vote`, { outcome }),
+  });
+  const reveal = useMutation({
+    scope,
+    mutationFn: () => send<Battle>("POST", `${path}/reveal`),
+    onSuccess: (revealed) => client.setQueryData([path], revealed),
+  });
+
+  const isReady = canVote(battle.sides);
+  const readyHint = battle.vote
+    ? "You can follow up and change your vote until you reveal."
+    : "Vote now, or follow up first.";
+  return (
+    <>
+      <div className="grid items-center gap-2 md:grid-cols-[1fr_auto_1fr]">
+        <p className="text-muted text-xs max-md:hidden">
+          {isReady ? readyHint : "You can vote once both sides have answered."}
+        </p>
+        <fieldset aria-label="Vote" disabled={!isReady} className="grid min-w-0 grid-cols-4 gap-1.5">
+          {ORDER.map((outcome) => (
+            <button
+              key={outcome}
+              type="button"
+              className="button max-sm:px-0 max-sm:text-xs"
+              aria-pressed={battle.vote === outcome}
+              onClick={() => vote.mutate(outcome)}
+            >
+              {OUTCOME_NAMES[outcome]}
+            </button>
+          ))}
+        </fieldset>
+        <button
+          type="button"
+          className={`button button-primary md:justify-self-end ${battle.vote ? "" : "max-md:hidden"}`}
+          disabled={!battle.vote || reveal.isPending}
+          onClick={() => reveal.mutate()}
+        >
+          <Eye /> Reveal names
+        </button>
+      </div>
+      <ErrorNotice error={vote.error ?? reveal.error} />
+    </>
+  );
+}

@@ -1,0 +1,24 @@
+export const count = (value: number, noun: string) =>
+  `${value.toLocaleString("en")} ${noun}${value === 1 ? "" : "s"}`;
+
+export const percent = (share: number) => `${(100 * share).toFixed(1)}%`;
+
+export const signed = (value: number) =>
+  Math.round(value).toLocaleString("en", { signDisplay: "exceptZero" });
+
+export function duration(seconds: number): string {
+  if (seconds < 10) return `${Number(seconds.toFixed(1))} s`;
+  return seconds < 120 ? `${Math.round(seconds)} s` : `${Number((seconds / 60).toFixed(1))} min`;
+}
+
+export function dollars(amount: number): string {
+  const digits = amount > 0 && amount < 0.1 ? { maximumSignificantDigits: 2 } : {};
+  return amount.toLocaleString("en", { style: "currency", currency: "USD", ...digits });
+}
+
+export const dateTime = (time: number) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const ARENA_NAMES = { chat: "Chat", agent: "Agent" };
+
+export const OUTCOME_NAMES = { a: "A is better", b: "B is better", tie: "Tie", both_bad: "Both are bad" };

@@ -1,0 +1,83 @@
+import type { Board } from "../../../src/protocol/leaderboard.ts";
+import { PERIODS } from "../../../src/protocol/vocabulary.ts";
+import { useSession } from "../api.ts";
+import { dateTime, signed } from "../format.ts";
+import { Checkbox, Select } from "../ui/form.tsx";
+import { Notice } from "../ui/notice.tsx";
+import type { BoardSearch } from "./search.ts";
+
+export interface SearchProps {
+  search: BoardSearch;
+  change(changes: BoardSearch): void;
+}
+
+const PERIOD_OPTIONS = [
+  ["", "All time"] as const,
+  ...PERIODS.map((period) => [period, `Last ${period}`] as const),
+];
+const ROUND_OPTIONS = [
+  ["", "Any rounds"],
+  ["single", "Single round"],
+  ["multi", "Multi-round"],
+] as const;
+
+export function Filters({ search, change, categories }: SearchProps & { categories: string[] }) {
+  const { person } = useSession();
+  const select = (key: keyof BoardSearch) => ({
+    className: "input w-auto max-w-48",
+    value: search[key] ?? "",
+    onChange: (value: string) => change({ [key]: value || undefined }),
+  });
+  const toggle = (key: keyof BoardSearch) => ({
+    checked: search[key] === "true",
+    onChange: (isOn: boolean) => change({ [key]: isOn ? "true" : undefined }),
+  });
+  const known = [...new Set([...categories, search.category ?? ""])].filter(Boolean);
+
+  return (
+    <div className="flex flex-wrap items-center gap-x-3 gap-y-2">
+      {known.length > 0 && (
+        <Select
+          aria-label="Category"
+          options={[["", "All categories"], ...known.map((name) => [name, name] as const)]}
+          {...select("category")}
+        />
+      )}
+      <Select aria-label="Period" options={PERIOD_OPTIONS} {...select("period")} />
+      <Select aria-label="Rounds" options={ROUND_OPTIONS} {...select("rounds")} />
+      <Checkbox {...toggle("controlled")}>Control for style and side</Checkbox>
+      {(person || search.mine) && <Checkbox {...toggle("mine")}>Only my votes</Checkbox>}
+    </div>
+  );
+}
+
+const TERM_NAMES: Record<string, string> = {
+  shownFirst: "being shown first",
+  length: "a longer answer",
+  headers: "more headers",
+  listItems: "more list items",
+  boldSpans: "more bold text",
+  linesChanged: "more lines changed",
+  messageLength: "a longer message",
+};
+
+export function ControlledNotice({
+  controlled: { asOf, coefficients },
+}: {
+  controlled: NonNullable<Board["controlled"]>;
+}) {
+  return (
+    <Notice>
+      These ratings leave out what voters gave for the following, fitted as of {dateTime(asOf)}. Figures are
+      rating points with their 95% interval, and for style they are per standard deviation.
+      <ul className="mt-1 flex flex-wrap gap-x-5">
+        {coefficients.map(({ name, points, low, high }) => (
+          <li key={name}>
+            <span className="font-medium text-ink">{signed(points)}</span> for {TERM_NAMES[name] ?? name} (
+            {signed(low)} to {signed(high)})
+          </li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}

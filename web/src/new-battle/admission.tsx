@@ -1,0 +1,22 @@
+import { SignInForm } from "../account/sign-in-form.tsx";
+import { TermsText } from "../account/terms.tsx";
+import { send, useChange, useSession } from "../api.ts";
+import { Dialog } from "../ui/dialog.tsx";
+import { Form } from "../ui/form.tsx";
+
+/** What stands between a newcomer and a first battle: an account, then the terms. The task stays in its box. */
+export function Admission({ onClose }: { onClose(): void }) {
+  const { person } = useSession();
+  const accept = useChange(() => send("POST", "/terms/accept"));
+  return (
+    <Dialog title={person ? "Terms of this arena" : "Sign in to start"} onClose={onClose}>
+      {person ? (
+        <Form action="Accept and start" state={accept} onSubmit={() => accept.mutate()}>
+          <TermsText />
+        </Form>
+      ) : (
+        <SignInForm />
+      )}
+    </Dialog>
+  );
+}

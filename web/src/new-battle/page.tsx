@@ -1,0 +1,127 @@
+import { useMutation } from "@tanstack/react-query";
+import { Link, useNavigate } from "@tanstack/react-router";
+import { useEffect, useState } from "react";
+import type { Battle } from "../../../src/protocol/battle.ts";
+import { type Arena, PRACTICE_REPOSITORY } from "../../../src/protocol/vocabulary.ts";
+import { send, useSession } from "../api.ts";
+import { duration } from "../format.ts";
+import { Form } from "../ui/form.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { Page } from "../ui/page.tsx";
+import { PromptBox, useDraft } from "../ui/prompt-box.tsx";
+import { Segments } from "../ui/segments.tsx";
+import { Admission } from "./admission.tsx";
+import { RepositoryFields } from "./repository-fields.tsx";
+
+const ARENA_OPTIONS = [
+  ["chat", "Chat models"],
+  ["agent", "Coding agents"],
+] as const;
+
+const PLACEHOLDERS = {
+  chat: "Ask about a bug, a design or a piece of code. Paste in whatever they need to see.",
+  agent: "Say what to build or fix. Each agent works on its own copy of the repository.",
+};
+
+function PracticeNotice({ onUse }: { onUse(): void }) {
+  const isAdmin = useSession().person?.role === "admin";
+  return (
+    <Notice>
+      Two scripted contestants stand in until this arena has two real ones. They know one small bug.{" "}
+      <button type="button" className="link" onClick={onUse}>
+        Use the practice task
+      </button>
+      {isAdmin && (
+        <>
+          {" or "}
+          <Link to="/setup" className="link">
+            add real contestants
+          </Link>
+        </>
+      )}
+      .
+    </Notice>
+  );
+}
+
+export function NewBattlePage() {
+  const { person, arenas, practiceTask } = useSession();
+  const navigate = useNavigate();
+  const [chosenArena, setArena] = useDraft("arena");
+  const [prompt, setPrompt] = useDraft("prompt");
+  const [repo, setRepo] = useDraft("repo");
+  const [setup, setSetup] = useDraft("setup");
+  const [check, setCheck] = useDraft("check");
+  const [isWaiting, setWaiting] = useState(false);
+  const arena: Arena = chosenArena === "agent" ? "agent" : "chat";
+  const { practice, unavailable, roundSeconds } = arenas[arena];
+
+  const start = useMutation({
+    mutationFn: () =>
+      send<Battle>("POST", "/battles", {
+        arena,
+        prompt,
+        ...(arena === "agent" ? { repo, setup, check } : {}),
+      }),
+    async onSuccess({ id }) {
+      await navigate({ to: "/battles/$id", params: { id } });
+      setPrompt("");
+    },
+  });
+
+  // The battle starts as soon as the person has signed in and accepted the terms.
+  const { mutate } = start;
+  useEffect(() => {
+    if (!isWaiting || !person?.acceptedTerms) return;
+    setWaiting(false);
+    mutate();
+  }, [isWaiting, person?.acceptedTerms, mutate]);
+
+  function fillInPracticeTask() {
+    setPrompt(practiceTask.prompt);
+    setRepo(PRACTICE_REPOSITORY);
+    setSetup("");
+    setCheck(practiceTask.check);
+  }
+
+  const limits = (
+    <span className="text-muted text-xs">Ctrl+Enter starts. Each round has {duration(roundSeconds)}.</span>
+  );
+  return (
+    <Page
+      title="Which one is better at your work?"
+      lead="Two anonymous contestants get your task. Compare them, follow up, vote, and then see who they were."
+    >
+      <Form
+        action="Start battle"
+        state={start}
+        onSubmit={() => start.isPending || setWaiting(true)}
+        secondary={limits}
+      >
+        <Segments
+          label="Arena"
+          options={ARENA_OPTIONS}
+          value={arena}
+          onChange={setArena}
+          className="self-start"
+        />
+        {unavailable && <Notice tone="warning">{unavailable}</Notice>}
+        {practice && !unavailable && <PracticeNotice onUse={fillInPracticeTask} />}
+        <PromptBox
+          aria-label="Task"
+          className="max-h-[50dvh] min-h-40 p-3"
+          placeholder={PLACEHOLDERS[arena]}
+          value={prompt}
+          onChange={(event) => setPrompt(event.target.value)}
+        />
+        {arena === "agent" && (
+          <RepositoryFields
+            input={{ repo, setup, check }}
+            onChange={(field, text) => ({ repo: setRepo, setup: setSetup, check: setCheck })[field](text)}
+          />
+        )}
+      </Form>
+      {isWaiting && !person?.acceptedTerms && <Admission onClose={() => setWaiting(false)} />}
+    </Page>
+  );
+}

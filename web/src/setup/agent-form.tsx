@@ -1,0 +1,53 @@
+import { useState } from "react";
+import type { Setup } from "../../../src/protocol/setup.ts";
+import { send, useChange } from "../api.ts";
+import { Field, type Fields, Form, SelectField } from "../ui/form.tsx";
+import { Busy } from "../ui/loaded.tsx";
+import { ModelFields, readModelFields } from "./model-fields.tsx";
+
+export function AgentForm({ setup, onDone }: { setup: Setup; onDone(): void }) {
+  const [name, setName] = useState(setup.presets[0]?.name ?? "");
+  const preset = setup.presets.find((candidate) => candidate.name === name);
+  const add = useChange(async (fields: Fields) => {
+    const model = readModelFields(fields);
+    const label = {
+      organization: fields("organization"),
+      name: fields("name") || `${preset?.title} (${model.model})`,
+    };
+    await send("POST", "/contestants", { agents: [{ ...label, preset: name, ...model }] });
+    await send("POST", `/presets/${name}/install`);
+    onDone();
+  });
+
+  const isInstalling = add.isPending && !preset?.installed;
+  const hint = preset?.installed
+    ? "The built-in agent gives any tool-calling model the same shell tool, so it compares models and not scaffolds."
+    : "Its pinned version will be installed from npm into the data folder.";
+  return (
+    <Form
+      action={preset?.installed ? "Add agent" : "Install and add"}
+      state={add}
+      onSubmit={add.mutate}
+      secondary={isInstalling && <Busy>Installing, which can take a minute</Busy>}
+    >
+      <SelectField
+        label="Agent"
+        options={setup.presets.map((each) => [each.name, each.title] as const)}
+        value={name}
+        onChange={setName}
+        hint={(name === "built-in" || !preset?.installed) && hint}
+      />
+      <ModelFields providers={setup.providers.map((provider) => provider.name)} />
+      <div className="grid gap-4 sm:grid-cols-2">
+        <Field
+          key={name}
+          label="Organization"
+          name="organization"
+          defaultValue={preset?.organization}
+          required
+        />
+        <Field label="Name" name="name" placeholder={`${preset?.title} (the model)`} />
+      </div>
+    </Form>
+  );
+}

@@ -1,0 +1,70 @@
+import { useId, useState } from "react";
+import type { AgentModel } from "../../../src/protocol/contestant.ts";
+import { Field, type Fields, SelectField } from "../ui/form.tsx";
+import { useOfferedModels } from "./offered-models.ts";
+
+export function readModelFields(fields: Fields): AgentModel {
+  const isPriced = fields("input") !== "" || fields("output") !== "";
+  const price = isPriced ? { input: Number(fields("input")), output: Number(fields("output")) } : undefined;
+  return { provider: fields("provider"), model: fields("model"), price };
+}
+
+/** The provider and model that a contestant runs on, with the provider's own price where it states one. */
+export function ModelFields({
+  providers,
+  initial,
+}: {
+  providers: string[];
+  initial?: { provider?: string | undefined; model?: string | undefined };
+}) {
+  const [provider, setProvider] = useState(
+    providers.find((name) => name === initial?.provider) ?? providers[0] ?? "",
+  );
+  const [model, setModel] = useState(initial?.model ?? "");
+  const offered = useOfferedModels(provider).data?.models ?? [];
+  const price = offered.find(({ id }) => id === model)?.price;
+  const listId = useId();
+  const amount = { type: "number", min: 0, step: "any", hint: "Optional. Dollars per million tokens." };
+
+  return (
+    <div className="grid gap-4 sm:grid-cols-2">
+      <SelectField
+        label="Provider"
+        name="provider"
+        options={providers.map((name) => [name, name] as const)}
+        value={provider}
+        onChange={setProvider}
+        hint={providers.length === 0 && "Add a provider on the set-up page first."}
+        required
+      />
+      <Field
+        label="Model"
+        name="model"
+        list={listId}
+        value={model}
+        onChange={(event) => setModel(event.target.value)}
+        code
+        required
+      />
+      <Field
+        key={`input ${price?.input}`}
+        label="Input price"
+        name="input"
+        defaultValue={price?.input}
+        {...amount}
+      />
+      <Field
+        key={`output ${price?.output}`}
+        label="Output price"
+        name="output"
+        defaultValue={price?.output}
+        {...amount}
+      />
+      <datalist id={listId}>
+        {offered.map(({ id }) => (
+          <option key={id} value={id} />
+        ))}
+      </datalist>
+    </div>
+  );
+}

@@ -1,0 +1,150 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import type { Setup } from "../../../src/protocol/setup.ts";
+import type { Submission } from "../../../src/protocol/submission.ts";
+import { hasEnded } from "../../../src/protocol/vocabulary.ts";
+import { route, send, useChange } from "../api.ts";
+import { CheckResult } from "../battle/check-result.tsx";
+import { RoundView } from "../battle/round.tsx";
+import { count } from "../format.ts";
+import { ModelFields, readModelFields } from "../setup/model-fields.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Fold } from "../ui/fold.tsx";
+import { Field, type Fields, Form } from "../ui/form.tsx";
+import { Busy, Loaded } from "../ui/loaded.tsx";
+import { ErrorNotice } from "../ui/notice.tsx";
+
+type Review = NonNullable<Submission["review"]>;
+
+function Trial({ submission, trial }: { submission: Submission; trial: NonNullable<Review["trial"]> }) {
+  if (!hasEnded(trial)) return <Busy>The trial is running</Busy>;
+  const summary = (
+    <span className={`font-medium ${trial.passed ? "text-good" : "text-bad"}`}>
+      Trial {trial.passed ? "passed" : "failed"}
+    </span>
+  );
+  const changes = trial.changes && (
+    <p className="text-muted">It changed {count(trial.changes.files.length, "file")}.</p>
+  );
+  return (
+    <Fold summary={summary} open={!trial.passed}>
+      <div className="mt-2 ml-2 flex flex-col gap-3 border-l pl-3">
+        <RoundView arena={submission.proposal.arena} round={trial} changes={changes} />
+      </div>
+    </Fold>
+  );
+}
+
+function ChooseModel({
+  submission: { id, proposal, review },
+  onDone,
+}: {
+  submission: Submission;
+  onDone(): void;
+}) {
+  const save = useChange((fields: Fields) =>
+    send("PUT", `/submissions/${id}/model`, readModelFields(fields)).then(onDone),
+  );
+  const initial = review?.model ? { provider: review.model.provider, model: review.model.id } : proposal;
+  return (
+    <Loaded query={useQuery(route<Setup>("/setup"))}>
+      {({ providers }) => (
+        <Form action="Save" state={save} onSubmit={save.mutate}>
+          <ModelFields providers={providers.map(({ name }) => name)} initial={initial} />
+        </Form>
+      )}
+    </Loaded>
+  );
+}
+
+function Reject({ id }: { id: string }) {
+  const reject = useChange((fields: Fields) =>
+    send("POST", `/submissions/${id}/reject`, { reason: fields("reason") }),
+  );
+  return (
+    <Form action="Reject submission" state={reject} onSubmit={reject.mutate}>
+      <Field label="Reason" name="reason" hint="The submitter sees this." required />
+    </Form>
+  );
+}
+
+/** An admin's steps, in order. The next one to take stands out. */
+export function ReviewSteps({
+  submission,
+  review: { model, install, trial },
+}: {
+  submission: Submission;
+  review: Review;
+}) {
+  const [dialog, setDialog] = useState<"model" | "reject" | null>(null);
+  const act = useChange((step: string) => send("POST", `/submissions/${submission.id}/${step}`));
+  const { proposal } = submission;
+  const hasPackage = proposal.arena === "agent" && proposal.source !== undefined;
+  const isInstalled = !hasPackage || install?.passed === true;
+  const isBusy = act.isPending || (trial !== null && !hasEnded(trial));
+
+  const steps = [
+    { name: "Choose model", isDone: model !== null, isPossible: true, take: () => setDialog("model") },
+    ...(hasPackage
+      ? [{ name: "Install", isDone: isInstalled, isPossible: true, take: () => act.mutate("install") }]
+      : []),
+    {
+      name: "Run trial",
+      isDone: trial?.passed,
+      isPossible: model !== null && isInstalled,
+      take: () => act.mutate("trial"),
+    },
+    { name: "Approve", isDone: false, isPossible: trial?.passed, take: () => act.mutate("approve") },
+  ];
+  const next = steps.find(({ isDone }) => !isDone);
+
+  return (
+    <div className="flex flex-col gap-2 border-t pt-3">
+      {model && (
+        <p>
+          Runs on <span className="font-mono text-xs">{model.id}</span> from {model.provider}.
+        </p>
+      )}
+      {act.isPending && act.variables === "install" ? (
+        <Busy>Installing in a sandbox</Busy>
+      ) : (
+        install && <CheckResult name="Install" result={install} />
+      )}
+      {trial && <Trial submission={submission} trial={trial} />}
+      <ErrorNotice error={act.error} />
+      <div className="flex flex-wrap gap-2">
+        {steps.map((step) => (
+          <button
+            key={step.name}
+            type="button"
+            className={`button ${step === next ? "button-primary" : ""}`}
+            disabled={isBusy || !step.isPossible}
+            onClick={step.take}
+          >
+            {step.name}
+          </button>
+        ))}
+        <button
+          type="button"
+          className="button button-quiet ml-auto"
+          disabled={isBusy}
+          onClick={() => setDialog("reject")}
+        >
+          Reject
+        </button>
+      </div>
+      {dialog && (
+        <Dialog
+          title={dialog === "model" ? `Model for ${proposal.name}` : `Reject ${proposal.name}`}
+          onClose={() => setDialog(null)}
+        >
+          {dialog === "model" ? (
+            <ChooseModel submission={submission} onDone={() => setDialog(null)} />
+          ) : (
+            <Reject id={submission.id} />
+          )}
+        </Dialog>
+      )}
+    </div>
+  );
+}
