@@ -33,7 +33,7 @@ export function LeaderboardPage() {
   const seesPrivate = !practice && person && person.role !== "voter";
   const lead =
     query.data &&
-    `From ${count(query.data.votes, "blind vote")}${seesPrivate ? ", with those on private repositories" : ""}. It updates as votes are revealed.`;
+    `From ${count(query.data.votes, "blind vote")}${seesPrivate ? ", counting any on private repositories" : ""}. It updates as votes are revealed.`;
   const downloads = (
     <div className="flex gap-2">
       <a className="button" href={`/api/leaderboard.csv?${parameters}`} download>

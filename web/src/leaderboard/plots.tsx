@@ -244,7 +244,7 @@ export default function Plots({ board, parameters }: { board: Board; parameters:
       </div>
       <Section
         title="Communities"
-        lead={`Contestants that beat or miss their own rating in the same places. Newman's Q is ${board.communities.modularity.toFixed(2)}: near 0 the groups mean little, and chance alone can give 0.3 or more.`}
+        lead={`Contestants that beat or miss their own rating in the same places. Newman's Q is ${board.communities.modularity.toFixed(2)}, where 0 is no structure. With few votes, groups also form by chance.`}
       >
         <Communities rows={rows} communities={board.communities} />
       </Section>

@@ -12,14 +12,15 @@ export function Busy({ children = "Loading" }: { children?: ReactNode }) {
 }
 
 /** Shows a query's data, or that it is loading, or why it failed. */
-export function Loaded<T>({
+export function Loaded<Query extends { data: unknown; error: Error | null }>({
   query,
   children,
 }: {
-  query: { data: T | undefined; error: Error | null };
-  children(data: T): ReactNode;
+  query: Query;
+  children(data: NonNullable<Query["data"]>): ReactNode;
 }) {
-  if (query.data !== undefined) return children(query.data);
+  const data: Query["data"] = query.data;
+  if (data !== undefined && data !== null) return children(data);
   return (
     <div className="flex justify-center p-6">
       {query.error ? <ErrorNotice error={query.error} /> : <Busy />}

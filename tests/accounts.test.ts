@@ -1,0 +1,152 @@
+import { request } from "node:http";
+import { expect, test } from "vitest";
+import { createOwnerLink } from "../src/accounts/links.ts";
+import { openArena } from "./helpers/arena.ts";
+
+const PASSWORD = "correct horse";
+const tokenOf = (link) => link.split("#")[1];
+
+/** A browser's cookie jar, as far as one cookie goes. */
+function browserAt(arena) {
+  let cookie = "";
+  async function call(method, path, body) {
+    const response = await arena.anyone.raw(path, {
+      method,
+      headers: { cookie },
+      body: body && JSON.stringify(body),
+    });
+    const [set] = response.headers.getSetCookie();
+    if (set) cookie = set.split(";")[0];
+    return { status: response.status, set, body: await response.json().catch(() => null) };
+  }
+  return {
+    call,
+    post: (path, body) => call("POST", path, body),
+    person: async () => (await call("GET", "/session")).body.person,
+  };
+}
+
+test("the owner's link signs in as admin once, and is no longer printed when the owner has a password", async () => {
+  const arena = await openArena();
+  const [owner, other] = [browserAt(arena), browserAt(arena)];
+  const token = tokenOf(await createOwnerLink(arena.db));
+  expect((await owner.post("/sign-in/owner", { token })).set).toMatch(/HttpOnly; SameSite=Lax/);
+  expect(await owner.person()).toMatchObject({ role: "admin", hasPassword: false });
+  expect((await other.post("/sign-in/owner", { token })).body.error.code).toBe("link_expired");
+
+  const credentials = { email: "me@example.com", password: PASSWORD };
+  await owner.call("PUT", "/account/credentials", credentials);
+  await other.post("/sign-in", credentials);
+  expect(await other.person()).toMatchObject({ role: "admin", email: "me@example.com" });
+  expect(await createOwnerLink(arena.db)).toBeNull();
+  expect(
+    (await owner.call("PUT", "/account/credentials", { ...credentials, currentPassword: "wrong" })).status,
+  ).toBe(401);
+  expect((await owner.call("PUT", "/people/owner/role", { role: "voter" })).body.error.code).toBe(
+    "last_admin",
+  );
+});
+
+test("on loopback anyone signs up as a voter, but never into an existing account", async () => {
+  const arena = await openArena();
+  const browser = browserAt(arena);
+  const { person } = await arena.signIn("admin");
+  expect(
+    (await browser.post("/sign-up", { email: person.email.toUpperCase(), password: PASSWORD })).status,
+  ).toBe(409);
+  expect(
+    (await browser.post("/sign-up", { email: "a@example.com", password: "short" })).body.error.message,
+  ).toContain("at least 8");
+  expect(
+    (await browser.post("/sign-up", { email: "a@example.com", password: PASSWORD, role: "admin" })).status,
+  ).toBe(400);
+
+  await browser.post("/sign-up", { email: " A@example.com", password: PASSWORD });
+  expect(await browser.person()).toMatchObject({
+    email: "a@example.com",
+    role: "voter",
+    acceptedTerms: false,
+  });
+  await browser.post("/sign-out");
+  expect(await browser.person()).toBeNull();
+
+  const statuses = [];
+  for (let n = 0; n < 11; n++)
+    statuses.push((await browser.post("/sign-in", { email: "a@example.com", password: "guess" })).status);
+  expect(statuses).toEqual([...Array(10).fill(401), 429]);
+});
+
+test("with a public address, sign-up takes an invitation, which works once and survives a refused try", async () => {
+  const arena = await openArena({ publicUrl: "https://arena.example.com" });
+  const admin = await arena.signIn("admin");
+  const browser = browserAt(arena);
+  const account = { email: "b@example.com", password: PASSWORD };
+  expect((await browser.post("/sign-up", account)).body.error.code).toBe("invitation_needed");
+
+  const { url } = await admin.post("/invitations", { role: "member" });
+  const invitation = tokenOf(url);
+  expect(url).toMatch(/^https:\/\/arena.example.com\/link\/invitation#/);
+  expect((await browser.post("/sign-in/owner", { token: invitation })).status).toBe(403);
+  expect((await browser.post("/sign-up", { ...account, email: admin.person.email, invitation })).status).toBe(
+    409,
+  );
+  expect((await browser.post("/sign-up", { ...account, invitation })).set).toContain("Secure");
+  expect(await browser.person()).toMatchObject({ role: "member" });
+  expect((await browser.post("/sign-up", { ...account, email: "c@example.com", invitation })).status).toBe(
+    403,
+  );
+});
+
+test("a reset link sets a new password and signs out every other browser", async () => {
+  const arena = await openArena();
+  const [old, fresh] = [browserAt(arena), browserAt(arena)];
+  await old.post("/sign-up", { email: "d@example.com", password: PASSWORD });
+  const { url } = await (await arena.signIn("admin")).post(`/people/${(await old.person()).id}/reset-link`);
+
+  await fresh.post("/sign-in/reset", { token: tokenOf(url), password: "another password" });
+  expect([await old.person(), (await fresh.person()).email]).toEqual([null, "d@example.com"]);
+  expect((await old.post("/sign-in", { email: "d@example.com", password: PASSWORD })).status).toBe(401);
+  expect((await old.post("/sign-in", { email: "d@example.com", password: "another password" })).status).toBe(
+    204,
+  );
+});
+
+test("another site cannot act through a visitor's browser", async () => {
+  const arena = await openArena();
+  const admin = await arena.signIn("admin");
+  expect(
+    (await admin.raw("/terms/accept", { method: "POST", headers: { origin: "https://other.example" } }))
+      .status,
+  ).toBe(403);
+  const underAnotherName = await new Promise((resolve) =>
+    request(`${arena.url}/api/session`, { headers: { host: "rebound.example" } }, resolve).end(),
+  );
+  expect(underAnotherName.statusCode).toBe(403);
+});
+
+test("every route in the OpenAPI document states who may call it, and refuses everyone else", async () => {
+  const arena = await openArena();
+  const callers = [
+    arena.anyone,
+    await arena.signIn("voter"),
+    await arena.signIn("member"),
+    await arena.signIn("admin"),
+  ];
+  const { paths } = await arena.anyone.get("/openapi.json");
+  expect(Object.keys(paths)).toContain("/api/battles/{id}/sides/{side}/patch");
+
+  for (const [path, methods] of Object.entries(paths)) {
+    for (const [method, operation] of Object.entries(methods)) {
+      const needed = ["anyone", "voter", "member", "admin"].indexOf(operation["x-access"]);
+      expect(needed, path).toBeGreaterThanOrEqual(0);
+      for (const [level, caller] of callers.entries()) {
+        const response = await caller.raw(path.replace("/api", "").replace(/\{\w+\}/g, "a"), {
+          method: method.toUpperCase(),
+        });
+        await response.body?.cancel();
+        const expected = level >= needed ? /^(2..|400|404|409)$/ : /^40[13]$/;
+        expect(String(response.status), `${method} ${path} at level ${level}`).toMatch(expected);
+      }
+    }
+  }
+});

@@ -1,0 +1,45 @@
+import { chromium } from "playwright-core";
+import { findChromium } from "../../scripts/system-packages.js";
+
+export function launchBrowser() {
+  const args = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+  ];
+  return chromium.launch({ executablePath: findChromium(), args });
+}
+
+/** A page in a browser profile of its own. `problems` collects errors, blocked content and requests to other hosts. */
+export async function openPage(browser, url, options = {}) {
+  const context = await browser.newContext({
+    baseURL: url,
+    viewport: { width: 1440, height: 900 },
+    ...options,
+  });
+  context.setDefaultTimeout(60_000);
+  const page = await context.newPage();
+  const problems = [];
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on(
+    "console",
+    (message) => /Content Security Policy/.test(message.text()) && problems.push(message.text()),
+  );
+  page.on(
+    "request",
+    (request) => !request.url().startsWith(url) && problems.push(`Fetched ${request.url()}`),
+  );
+  return { page, problems };
+}
+
+export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
+export const side = (page, name) => page.getByRole("region", { name: `Side ${name}`, exact: true });
+
+/** A page that acts as one of the test's API clients. */
+export function signedInPage(browser, arena, client, options = {}) {
+  return openPage(browser, arena.url, {
+    extraHTTPHeaders: { authorization: `Bearer ${client.token}` },
+    ...options,
+  });
+}
