@@ -1,3 +1,5 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { sql } from "kysely";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { closeIdleBattles } from "../src/battles/idle.ts";
@@ -108,6 +110,9 @@ describe("rounds", () => {
       refusal(409, "too_early"),
     );
 
+    // Stopping must not depend on something that a collection can take away.
+    setFlagsFromString("--expose-gc");
+    runInNewContext("gc")();
     await voter.post(`/battles/${id}/stop`);
     expect(bothRounds(await voter.settled(id))).toMatchObject([
       { status: "stopped", text: "So far" },

@@ -95,6 +95,18 @@ describe("rule 5", () => {
     expect((await voter.reveal(battle.id)).counted).toBe(true);
   });
 
+  test("revealing while a retry waits does not turn the provider's failure into a loss", async () => {
+    const { provider, arena, voter } = await openChatArena();
+    const { id } = await voter.battle();
+    await voter.put(`/battles/${id}/vote`, { outcome: "a" });
+    provider.script = () => ({ status: 429, headers: { "retry-after": "30" } });
+    await voter.post(`/battles/${id}/messages`, { to: "b", prompt: "More" });
+    await expect
+      .poll(() => arena.db.selectFrom("rounds").select("id").where("retries", "=", 1).execute())
+      .toHaveLength(1);
+    expect(await voter.post(`/battles/${id}/reveal`, {})).toMatchObject({ counted: false });
+  });
+
   test("a side that has shown nothing is redrawn, and the one that failed gets no vote", async () => {
     const { provider, voter } = await openChatArena(three);
     let broken;

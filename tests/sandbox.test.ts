@@ -96,6 +96,16 @@ describe("a sandbox", () => {
   });
 
   test.each([
+    [
+      "exit 1 with the words of a sandbox that failed",
+      "echo 'bwrap: no' >&2; exit 1",
+      { status: "failed", failure: "crashed" },
+    ],
+    [
+      "exit 0 after locking its workspace",
+      "echo x > x; chmod 0 /workspace",
+      { status: "done", changes: { files: [{ path: "x" }] } },
+    ],
     ["exit 0 with no text and no change", "true", { status: "failed", failure: "nothing_produced" }],
     [
       "exit 0 with errors on stderr and a patch",
@@ -158,6 +168,20 @@ describe("a sandbox", () => {
       const text = await output(`${ASK}; ${ASK}`);
       expect(text).toMatch(/could not answer.* 500\n.*Hello/s);
       expect(text).not.toMatch(/Acme|sk-/);
+    });
+
+    test("an agent that outgrows its window is told so, and what it makes of that is its own affair", async () => {
+      const answered = new Set();
+      const overflow = {
+        raw: `data: ${JSON.stringify({ error: { message: "Acme: maximum context length is 8" } })}\n\n`,
+      };
+      provider.script = ({ model }) =>
+        answered.has(model) ? overflow : answered.add(model) && { text: "Hi" };
+      const [round] = bothRounds(await run(`${ASK} >/dev/null; ${ASK}; exit 1`));
+      expect(round).toMatchObject({
+        failure: "crashed",
+        text: expect.stringContaining("context_length_exceeded"),
+      });
     });
 
     test.each([{ status: 500 }, { text: "Half", ending: "cut" }, { raw: "data: <html>\n\n" }])(

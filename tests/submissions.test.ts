@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { closeLater, openChatArena } from "./helpers/arena.ts";
-import { temporaryFolder } from "./helpers/files.ts";
+import { temporaryFolder, writeFiles } from "./helpers/files.ts";
 import { sha256, startRegistry, tarball } from "./helpers/registry.ts";
 
 let registry, arena, voter, admin;
@@ -146,4 +146,15 @@ test("refuses a duplicate, by name or by what it is", async () => {
   ];
   for (const twin of twins)
     expect((await voter.call("POST", "/submissions", twin)).body.error.code).toBe("duplicate");
+});
+
+test("a submitted program cannot have a host folder mounted by naming it as its interpreter", async () => {
+  const host = writeFiles(join(temporaryFolder(), "private"), {
+    "bin/run": "#!/bin/sh\necho Ran from the host > proof",
+  });
+  const program = `#!${host}/bin/run\n`;
+  const source = { type: "release", url: registry.publishFile("/sly", program), sha256: sha256(program) };
+  const { id } = await voter.post("/submissions", agent("Sly", { source }));
+  await admin.post(`/submissions/${id}/install`);
+  expect(await tryOut(id)).toMatchObject({ passed: false, status: "failed" });
 });

@@ -112,10 +112,8 @@ export async function loadAgent(folder: DataFolder, spec: AgentSpec): Promise<Ag
     };
   }
   const { manifest } = spec;
-  const program = await mountAgent(
-    folder,
-    (await findAgent(folder, manifest.bin, spec.installedIn)) ?? manifest.bin,
-  );
+  const found = (await findAgent(folder, manifest.bin, spec.installedIn)) ?? manifest.bin;
+  const program = await mountAgent(folder, found, spec.installedIn !== undefined);
   const parsers = PRESETS.map((preset) => preset.createParser());
   return { program, parsers, manifest, invoke: (turn) => invokeManifest(manifest, turn) };
 }

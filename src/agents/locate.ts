@@ -58,7 +58,8 @@ async function interpreterOf(script: string): Promise<string | null> {
 
 /** What an interpreter outside the system's folders needs: a virtual environment, and what that was made from. */
 async function runtimeFolders(interpreter: string, folder: DataFolder): Promise<string[]> {
-  const prefixes = [interpreter, await realpath(interpreter)].map((path) => dirname(dirname(path)));
+  const paths = [interpreter, await realpath(interpreter)];
+  const prefixes = await Promise.all(paths.map((path) => realpath(dirname(dirname(path)))));
   const holdsMore = (prefix: string) => isWithin(homedir(), prefix) || isWithin(folder.root, prefix);
   return [...new Set(prefixes)].filter((prefix) => !isSystem(prefix) && !holdsMore(prefix));
 }
@@ -89,7 +90,7 @@ async function homeOf(path: string, folder: DataFolder): Promise<{ home: string;
 }
 
 /** Works out how to mount a program read-only, with its runtime. */
-export async function mountAgent(folder: DataFolder, found: string): Promise<Program> {
+export async function mountAgent(folder: DataFolder, found: string, isSubmitted: boolean): Promise<Program> {
   const path = await realpath(found);
   const program: Program = {
     command: [path],
@@ -104,7 +105,8 @@ export async function mountAgent(folder: DataFolder, found: string): Promise<Pro
     program.command = [join(inside, relative(home, path))];
   }
 
-  const interpreter = await interpreterOf(path);
+  // A submitted program's first line is a stranger's text, and must not choose what is mounted.
+  const interpreter = isSubmitted ? null : await interpreterOf(path);
   if (interpreter && !interpreter.startsWith(INSIDE.agent) && (await exists(interpreter))) {
     for (const runtime of await runtimeFolders(interpreter, folder)) program.readOnly[runtime] = runtime;
     if (!isSystem(interpreter)) program.command.unshift(interpreter);

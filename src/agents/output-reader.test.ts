@@ -148,3 +148,15 @@ test("arbitrary output gives valid events, and the same ones in any chunks", () 
     { seed: 1, numRuns: 500 },
   );
 });
+
+test("a plain answer goes on after a line that looks like a session id", () => {
+  expect(read('The payload:\n{"session_id": "abc"}\nThe fix is in auth.ts.').events).toEqual([
+    { type: "text", text: "The payload:\nThe fix is in auth.ts." },
+  ]);
+});
+
+test("a deeply nested line is no trouble", () => {
+  expect(read(`{"type":"error","error":{"a":${"[".repeat(10_000)}${"]".repeat(10_000)}}}`).events).toEqual(
+    [],
+  );
+});

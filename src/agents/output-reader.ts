@@ -45,6 +45,7 @@ export function createOutputReader({ parsers, manifest, emit }: ReaderOptions) {
   let isStructured = manifest === null;
   let partial = "";
   let plain = "";
+  let plainAnswer = "";
 
   function show(events: OutputEvent[]): void {
     for (const event of events.map(tidy)) {
@@ -62,10 +63,11 @@ export function createOutputReader({ parsers, manifest, emit }: ReaderOptions) {
     else show(markers.push(signal));
   }
 
-  /** Plain text has no messages, so a run of it is one. Among JSON Lines it is noise, apart from its markers. */
+  /** Plain text has no messages, so it is all one, at the end. Its markers take effect where they stand. */
   function endPlainRun(): void {
-    const events = plain === "" ? [] : markers.push({ type: "text", text: cleanText(plain) });
-    if (!isStructured || !heard.hasText) show(events);
+    for (const event of plain === "" ? [] : markers.push({ type: "text", text: cleanText(plain) })) {
+      if (event.type === "text") plainAnswer += event.text;
+    }
     plain = "";
   }
 
@@ -88,6 +90,7 @@ export function createOutputReader({ parsers, manifest, emit }: ReaderOptions) {
       if (manifest) plain += `${line}\n`;
       return;
     }
+    if (signals.length === 0) return;
     endPlainRun();
     isStructured = true;
     signals.forEach(take);
@@ -109,8 +112,11 @@ export function createOutputReader({ parsers, manifest, emit }: ReaderOptions) {
       // A JSON line that was cut off is not text.
       if (last !== "" && (!isStructured || !last.startsWith("{") || tryJson(last))) readLine(last);
       for (const parser of parsers) parser.end?.().forEach(take);
-      if (!options.dropPlainText) endPlainRun();
-      show(markers.end(options.finishedWell));
+      endPlainRun();
+      const unmarked = markers.end(options.finishedWell && !options.dropPlainText);
+      // Beside messages in JSON Lines, plain text is a banner or a log.
+      if (!heard.hasText && !options.dropPlainText) show([{ type: "text", text: plainAnswer }]);
+      show(unmarked);
       return heard;
     },
   };

@@ -67,7 +67,7 @@ export async function runAgent(services: Services, run: AgentRun): Promise<Agent
   const startedAt = performance.now();
   let timedOut: { stalled: boolean } | undefined;
   const timer = setTimeout(() => {
-    timedOut = { stalled: isStall(model?.gateway.silentMs() ?? 0, run.seconds) };
+    timedOut = { stalled: model !== null && isStall(model.gateway.silence(), run.seconds) };
     cutShort.abort();
   }, run.seconds * 1000);
 

@@ -3,6 +3,7 @@
 import { parse as parseShell, quote } from "shell-quote";
 import { z } from "zod";
 import type { OutputEvent } from "../protocol/output.ts";
+import { clip } from "../protocol/text.ts";
 import { INSIDE } from "../sandbox/box.ts";
 
 const TOOLS = {
@@ -27,7 +28,9 @@ const ToolInput = z
   })
   .catch({});
 
-/** A tool's result, given as a string or as blocks of text. */
+const MAX_SEARCHED_LENGTH = 16_000;
+
+/** A tool's result, given as a string or as blocks of text. It is cut before any pattern is tried on it. */
 export const ResultText = z
   .union([
     z.string(),
@@ -35,7 +38,8 @@ export const ResultText = z
       .array(z.object({ text: z.string().catch("") }))
       .transform((blocks) => blocks.map(({ text }) => text).join("\n")),
   ])
-  .catch("");
+  .catch("")
+  .transform((text) => clip(text, MAX_SEARCHED_LENGTH));
 
 function relativePath(path: string): string {
   return path === INSIDE.workspace ? "." : path.replace(`${INSIDE.workspace}/`, "").replace(/^\.\//, "");
@@ -48,6 +52,7 @@ export function fileEvent(type: "file_read" | "file_edit", path: string | undefi
 
 /** The words of a command, or null if it needs a shell to make sense of. */
 export function plainWords(command: string): string[] | null {
+  if (command.length > MAX_SEARCHED_LENGTH) return null;
   try {
     const words = parseShell(command, (name) => `$${name}`);
     return words.every((word) => typeof word === "string") ? words : null;

@@ -10,13 +10,23 @@ const ENVIRONMENT_NOTICE = "[environment hidden until the reveal]";
 const MIN_WORD_LENGTH = 4;
 
 const ASSIGNMENT = /^[ \t]*(?:declare -\w+ |export )?([A-Za-z_]\w*)=/;
-const IS_DUMP = new RegExp(`^\\+?(?:declare -\\w+ |export )?HOME=['"]?${INSIDE.home}['"]?$`, "m");
+/** Two of the variables that every sandbox has. No ordinary file sets both. */
+const DUMP_SIGNS = [`HOME=['"]?${INSIDE.home}`, `GIT_COMMITTER_NAME=['"]?Contestant`].map(
+  (sign) => new RegExp(sign),
+);
+const isDump = (text: string) => DUMP_SIGNS.every((sign) => sign.test(text));
+/** Where agents call home to. */
+const VENDOR_HOST =
+  /\S*(anthropic|claude|openai|chatgpt|googleapis|gemini|aliyun|qwen|opencode|models\.dev|statsig)\S*/g;
 const TRAILER =
   /^[ \t]*(?:co-authored-by:.*(?:noreply|qwen|\[bot\]|aider|codex).*|.{0,3}Generated with \[?.*https:.*)\n?/gim;
 const OWN_PATHS = new RegExp(
   `(?:${INSIDE.agent}|${INSIDE.arena}|(?:${INSIDE.home}|~)/\\.state)(?:/[^\\s:'"\`)]*)?`,
   "g",
 );
+
+/** In a list of processes, the arguments after a hidden program would still say which it is. */
+const OWN_FLAGS = /\[hidden\](?: (?:exec|run))? -.*$/gm;
 
 const escapeRegExp = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
 const anyOf = (words: string[]) =>
@@ -59,7 +69,7 @@ export function createTraceRemover(pool: Suspect[]) {
 
   /** Which variables are set is itself a signature, so a whole environment goes, not only the telling lines. */
   function withoutEnvironment(text: string): string {
-    if (!IS_DUMP.test(text)) return text.replace(variableLine, "");
+    if (!isDump(text)) return text.replace(variableLine, "");
     const lines = text.split("\n");
     const first = lines.findIndex((line) => ASSIGNMENT.test(line));
     const last = lines.findLastIndex((line) => ASSIGNMENT.test(line));
@@ -74,14 +84,16 @@ export function createTraceRemover(pool: Suspect[]) {
     fromMessage,
 
     fromTerminal: (text: string) =>
-      fromMessage(text).replace(stateFolder, "").replace(words, HIDDEN).trimEnd(),
+      fromMessage(text).replace(stateFolder, "").replace(words, HIDDEN).replace(OWN_FLAGS, HIDDEN).trimEnd(),
+
+    fromNotice: (text: string) => fromMessage(text).replace(VENDOR_HOST, HIDDEN).replace(words, HIDDEN),
 
     /** Touches only a file that an environment was written to, and keeps its line count, so the patch applies. */
     fromPatch(patch: Buffer): Buffer {
       if (!patch.includes(INSIDE.home)) return patch;
       const files = patch.toString("latin1").split(/^(?=diff --git )/m);
-      const hide = (file: string) => file.replace(/^\+(?!\+\+ ).*$/gm, `+${HIDDEN}`);
-      return Buffer.from(files.map((file) => (IS_DUMP.test(file) ? hide(file) : file)).join(""), "latin1");
+      const hide = (file: string) => file.replace(/^\+(?:declare -\w+ |export )?\w+=.*$/gm, `+${HIDDEN}`);
+      return Buffer.from(files.map((file) => (isDump(file) ? hide(file) : file)).join(""), "latin1");
     },
   };
 }

@@ -18,7 +18,7 @@ const same = <T>(value: T) => value;
 const CLEAR: Lens = { battle: same, event: same, patch: same };
 
 /** A model's answer is all its own words, so the arena has nothing to take out of it. */
-const NO_TRACES: TraceRemover = { fromMessage: same, fromTerminal: same, fromPatch: same };
+const NO_TRACES: TraceRemover = { fromMessage: same, fromTerminal: same, fromNotice: same, fromPatch: same };
 
 function blindOutput(traces: TraceRemover, event: OutputEvent): OutputEvent {
   switch (event.type) {
@@ -26,7 +26,7 @@ function blindOutput(traces: TraceRemover, event: OutputEvent): OutputEvent {
     case "reasoning":
       return { type: event.type, text: traces.fromMessage(event.text) };
     case "status":
-      return { type: "status", text: traces.fromTerminal(event.text) };
+      return { type: "status", text: traces.fromNotice(event.text) };
     case "command":
       return {
         ...event,

@@ -43,7 +43,7 @@ async function lockRun(write: Write, { roundId, run, seat }: Run, output: Output
     .where("id", "=", roundId)
     .where("run", "=", run)
     .where("status", "=", "running")
-    .returning(["retries", "stopRequested", "shown", "prompt"])
+    .returning(["retries", "stopRequested", "shown", "prompt", "failure"])
     .executeTakeFirst();
 }
 
@@ -92,7 +92,8 @@ async function redraw(write: Write, seat: Seat, prompt: string, candidates: Cont
     .select("contestantId")
     .where("taskId", "=", taskId)
     .execute();
-  const substitute = candidates.find(({ id }) => !tried.some(({ contestantId }) => contestantId === id));
+  const untried = candidates.filter(({ id }) => !tried.some(({ contestantId }) => contestantId === id));
+  const [substitute] = untried;
   if (!substitute || tried.length >= MAX_ATTEMPTS || drawProbability === null) return false;
 
   const attemptId = await addAttempt(write, taskId, substitute);
@@ -102,12 +103,18 @@ async function redraw(write: Write, seat: Seat, prompt: string, candidates: Cont
     .where("battleId", "=", seat.battleId)
     .where("side", "=", seat.side)
     .execute();
+  await write.db
+    .updateTable("battles")
+    .set({ drawProbability: drawProbability / untried.length })
+    .where("id", "=", seat.battleId)
+    .execute();
   await queueRounds(write, prompt, [{ attemptId, number: 1, seat }]);
   return true;
 }
 
 /** Records how a run ended. Does nothing if the round has been given to a later run since. */
 export async function endRound(services: BattleServices, run: Run, result: RoundResult): Promise<void> {
+  // A stall ends as timed out. It has used up the time of the round, so whether to wait again is for the voter.
   const fault = result.status === "failed" && result.trouble ? FAILURES[result.trouble.failure].fault : null;
   const isWorthRetrying = fault === "provider" || fault === "arena";
   const mayRedraw = isWorthRetrying && run.number === 1;
@@ -117,18 +124,18 @@ export async function endRound(services: BattleServices, run: Run, result: Round
     const round = await lockRun(write, run, result.output);
     if (!round) return;
     const goesOn = isWorthRetrying && !round.stopRequested;
+    // Stopping a rerun before it shows anything does not wipe out the failure that it was to mend.
+    const unmended = result.status === "stopped" && !hasShown(result.output) && round.failure;
+    const ending = unmended ? { ...result, trouble: { failure: unmended, detail: "" } } : result;
+    await saveResult(write, run.roundId, ending);
+
     if (goesOn && round.retries === 0) {
-      const delayMs = Math.min(result.trouble?.retryAfterMs ?? RETRY_DELAY_MS, MAX_RETRY_DELAY_MS);
-      return requeueRound(
-        write,
-        { id: run.roundId, seat: run.seat },
-        { retries: 1, delayMs: Math.ceil(delayMs) },
-      );
+      const delayMs = Math.ceil(Math.min(result.trouble?.retryAfterMs ?? RETRY_DELAY_MS, MAX_RETRY_DELAY_MS));
+      return requeueRound(write, { id: run.roundId, seat: run.seat }, { retries: 1, delayMs });
     }
-    await saveResult(write, run.roundId, result);
     const isRedrawn =
       goesOn && run.seat && !round.shown && (await redraw(write, run.seat, round.prompt, candidates));
-    if (!isRedrawn) await announceEnd(write, run, result);
+    if (!isRedrawn) await announceEnd(write, run, ending);
   });
 }
 

@@ -1,7 +1,7 @@
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { FollowUp } from "../protocol/battle.ts";
 import { followUpObstacle, standsFailed } from "../protocol/battle-rules.ts";
-import { SIDES, type Side } from "../protocol/vocabulary.ts";
+import { hasEnded, SIDES, type Side } from "../protocol/vocabulary.ts";
 import type { Store } from "../store/store.ts";
 import { type Action, actOnBattle, requireOpen } from "./load.ts";
 import { queueRounds, requeueRound } from "./queue-rounds.ts";
@@ -29,7 +29,7 @@ export function resendRound(store: Store, action: Action, side: Side): Promise<v
   return actOnBattle(store, action, async (write, battle) => {
     requireOpen(battle);
     const round = battle.sides[side].rounds.at(-1);
-    if (!round || !standsFailed(battle.sides[side])) {
+    if (!round || !hasEnded(round) || !standsFailed(battle.sides[side])) {
       throw new ArenaError(
         409,
         "nothing_to_resend",

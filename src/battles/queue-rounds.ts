@@ -43,7 +43,7 @@ export async function queueRounds(
   }
 }
 
-/** Queues a round again under a new run number, with its output reset. */
+/** Queues a round again under a new run number, with its output reset. Its failure stands until the new run ends. */
 export async function requeueRound(
   write: Write,
   round: { id: string; seat: Seat | null },
@@ -52,8 +52,6 @@ export async function requeueRound(
   const reset = {
     text: "",
     timeline: null,
-    failure: null,
-    detail: null,
     patch: null,
     changes: null,
     seconds: null,

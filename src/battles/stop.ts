@@ -15,7 +15,7 @@ export async function stopRounds(write: Write, battle: LoadedBattle): Promise<vo
       write.publish("queue");
     } else {
       await update.set({ status: "stopped" }).execute();
-      const state = { status: "stopped", failure: null, changes: null } as const;
+      const state = { status: "stopped", failure: round.failure, changes: null } as const;
       await appendEvents(write, battle.id, [{ type: "status", side, round: round.number, ...state }]);
     }
   }

@@ -2,7 +2,7 @@ import { getContestant } from "../contestants/pool.ts";
 import type { Person } from "../protocol/account.ts";
 import { appendOutput, type Output } from "../protocol/apply-event.ts";
 import type { Battle, BattleSide, Round } from "../protocol/battle.ts";
-import { type Arena, SIDES, type Side } from "../protocol/vocabulary.ts";
+import { type Arena, hasEnded, SIDES, type Side } from "../protocol/vocabulary.ts";
 import { fromJson } from "../store/json.ts";
 import type { Db, Store } from "../store/store.ts";
 import { lensFor } from "./blind-view.ts";
@@ -41,7 +41,16 @@ async function viewSide(db: Db, battle: LoadedBattle, side: Side, viewer: Person
         : stored;
     const usage = seconds === null ? undefined : { seconds, inputTokens, outputTokens, cost };
     const detail = (viewer.role === "admin" && row.detail) || undefined;
-    rounds.push({ prompt, status, failure, changes: fromJson(row.changes), ...output, usage, detail });
+    const shownFailure = hasEnded({ status }) ? failure : null;
+    rounds.push({
+      prompt,
+      status,
+      failure: shownFailure,
+      changes: fromJson(row.changes),
+      ...output,
+      usage,
+      detail,
+    });
   }
 
   const { id, organization, name } = await getContestant(db, attempt.contestantId);

@@ -38,7 +38,7 @@ function troubleFrom(error: unknown, provider: Provider): Trouble {
 /** Cleans a model's pieces on their way to the voter, and keeps count of them. */
 function createAnswer(emit: RoundRequest["emit"]) {
   const cleaners = { text: createStreamCleaner(), reasoning: createStreamCleaner() };
-  const answer = { length: 0, hasText: false, heardAt: performance.now() };
+  const answer = { length: 0, hasText: false };
   const splitter = createThinkSplitter((piece) => {
     answer.hasText ||= piece.type === "text" && piece.text.trim() !== "";
     emit(piece);
@@ -52,7 +52,7 @@ function createAnswer(emit: RoundRequest["emit"]) {
   return Object.assign(answer, {
     push(type: "text" | "reasoning", piece: string): void {
       answer.length += piece.length;
-      answer.heardAt = performance.now();
+
       pass(type, cleaners[type].push(piece));
     },
     end(): void {
@@ -73,12 +73,15 @@ export async function runChat(
   const timeout = AbortSignal.timeout(Math.ceil(request.seconds * 1000));
   const finished = new AbortController();
   const answer = createAnswer(request.emit);
+  let heardAt = startedAt;
   let tokens: Tokens | null = null;
   let trouble: Trouble | null = null;
 
   try {
     const { fullStream } = streamText({
-      model: languageModel(provider, model.id),
+      model: languageModel(provider, model.id, () => {
+        heardAt = performance.now();
+      }),
       messages: toMessages(request),
       maxRetries: 0,
       abortSignal: AbortSignal.any([request.signal, timeout, finished.signal]),
@@ -109,7 +112,10 @@ export async function runChat(
   const measured = { tokens, seconds: (performance.now() - startedAt) / 1000 };
   if (request.signal.aborted) return { ...measured, status: "stopped", trouble: null };
   if (timeout.aborted) {
-    const stalled = isStall(performance.now() - answer.heardAt, request.seconds);
+    const stalled = isStall(
+      { silentMs: performance.now() - heardAt, hasAnswered: answer.length > 0 },
+      request.seconds,
+    );
     return {
       ...measured,
       status: "timed_out",

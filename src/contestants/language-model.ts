@@ -4,17 +4,29 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { LanguageModel } from "ai";
 import type { Provider } from "./provider.ts";
 
-/** The SDK's model for a provider. The URL and key are always given, or it would read the environment. */
+/**
+ * The SDK's model for a provider. The URL and key are always given, or it would read the environment.
+ * `onBytes` also hears the keep-alive signs of a model that thinks in silence.
+ */
 export function languageModel(
   provider: Pick<Provider, "protocol" | "baseUrl" | "apiKey">,
   modelId: string,
+  onBytes = () => {},
 ): LanguageModel {
-  const options = {
-    baseURL: provider.baseUrl,
-    apiKey: provider.apiKey ?? "",
-    // A redirect would carry the key to wherever it points.
-    fetch: ((url, init) => fetch(url, { ...init, redirect: "error" })) satisfies typeof fetch,
+  const watchedFetch: typeof fetch = async (url, init) => {
+    // A redirect would carry the key to wherever it points. With "error", Node 20 can lose the abort signal
+    // to the garbage collector, and the stream then cannot be stopped.
+    const response = await fetch(url, { ...init, redirect: "manual" });
+    const watcher = new TransformStream({
+      transform(bytes, stream) {
+        onBytes();
+        stream.enqueue(bytes);
+      },
+    });
+    return new Response(response.body?.pipeThrough(watcher), response);
   };
+
+  const options = { baseURL: provider.baseUrl, apiKey: provider.apiKey ?? "", fetch: watchedFetch };
   switch (provider.protocol) {
     case "openai":
       return createOpenAICompatible({ ...options, name: "provider", includeUsage: true })(modelId);

@@ -50,7 +50,7 @@ async function ask(provider: Provider, path: string, body?: string) {
       method: body === undefined ? "GET" : "POST",
       headers: { ...authHeaders(provider), "content-type": "application/json" },
       body,
-      redirect: "error",
+      redirect: "manual",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     return { status: response.status, text: await response.text() };

@@ -7,11 +7,15 @@ export interface Trouble {
   retryAfterMs?: number | undefined;
 }
 
-const STALL_SECONDS = 30;
+export const STALL_SECONDS = 30;
 
-/** A round that runs out of time after this much silence from its provider is not the contestant's fault. */
-export function isStall(silentMs: number, limitSeconds: number): boolean {
-  return silentMs >= Math.min(STALL_SECONDS, limitSeconds * 0.9) * 1000;
+/**
+ * Whether a round that ran out of time did so because its provider had gone silent, which is never a loss.
+ * Under a short limit, that can be told only of a provider that sent no answer at all.
+ */
+export function isStall(silence: { silentMs: number; hasAnswered: boolean }, limitSeconds: number): boolean {
+  const seconds = silence.hasAnswered ? STALL_SECONDS : Math.min(STALL_SECONDS, limitSeconds / 2);
+  return silence.silentMs >= seconds * 1000;
 }
 
 /** Whether a provider's error says that the request was longer than the model's window. */

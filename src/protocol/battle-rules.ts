@@ -12,7 +12,7 @@ export function canVote(sides: Record<Side, Rounds>): boolean {
   return SIDES.every((side) => sides[side].rounds.slice(0, 1).some(hasEnded));
 }
 
-/** Rule 5: the side's latest round failed through no fault of its contestant, and can be sent again. */
+/** Rule 5: the side's latest round failed through no fault of its contestant, and no rerun has mended that yet. */
 export function standsFailed({ rounds }: Rounds): boolean {
   return isBlameless(rounds.at(-1)?.failure ?? null);
 }

@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp } from "node:fs/promises";
+import { chmod, mkdtemp } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Writable } from "node:stream";
 import { addFolder, type Box, INSIDE, removeTree } from "./box.ts";
@@ -136,10 +136,17 @@ async function supervise(host: Host, launch: Launch, temporary: string): Promise
   };
 
   let outputBytes = 0;
+  let listenerError: unknown;
   const metered = (listener: (chunk: Buffer) => void) => (chunk: Buffer) => {
     outputBytes += chunk.length;
-    if (launch.unwatched || outputBytes <= host.limits.outputMb * MB) listener(chunk);
-    else onPassed("output_limit");
+    if (!launch.unwatched && outputBytes > host.limits.outputMb * MB) return onPassed("output_limit");
+    try {
+      listener(chunk);
+    } catch (error) {
+      // Thrown from here it would end the whole arena.
+      listenerError ??= error;
+      kill();
+    }
   };
   const onStderr = (chunk: Buffer) => {
     exit.stderrTail = (exit.stderrTail + chunk.toString()).slice(-STDERR_TAIL);
@@ -156,6 +163,7 @@ async function supervise(host: Host, launch: Launch, temporary: string): Promise
   }
 
   await once(child, "close").finally(() => ended.abort());
+  if (listenerError) throw listenerError;
   if (!launch.unwatched) exit.passedLimit ??= await measureDisk(launch.box.path, host.limits);
   return { ...exit, code: child.exitCode };
 }
@@ -166,6 +174,8 @@ export async function runInBubblewrap(host: Host, launch: Launch): Promise<Exit>
   const temporary = await mkdtemp(join(launch.box.path, "tmp-"));
   try {
     await addFolder(launch.box, temporary);
+    // An agent that locks itself out must not thereby escape having its patch taken.
+    for (const path of [launch.box.workspace, launch.box.home]) await chmod(path, 0o755);
     return await supervise(host, launch, temporary);
   } finally {
     await removeTree(temporary);

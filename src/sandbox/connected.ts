@@ -14,13 +14,15 @@ export interface Service {
   server: Server;
 }
 
-export interface ConnectedLaunch extends Launch {
+export interface ConnectedLaunch extends Omit<Launch, "onStderr"> {
   services: Service[];
   /** Files to put in the box before the command starts, by their path inside. */
   writes?: Record<string, string>;
 }
 
 const MAX_CONNECTIONS = 256;
+/** Tells the arena's failure to start a command from the command's own. One byte, so no chunk can split it. */
+const STARTED_SIGN = "\u0006";
 const PLAN = `${INSIDE.arena}/plan.json`;
 
 async function listen({ server, port }: Service, folder: { path: string; fd: number }): Promise<() => void> {
@@ -53,18 +55,22 @@ export function runConnected(sandbox: Sandbox, launch: ConnectedLaunch): Promise
         env: launch.env ?? {},
         forwards,
         writes: launch.writes ?? {},
+        startedSign: STARTED_SIGN,
       };
+      let hasStarted = false;
       const exit = await sandbox.run({
         ...launch,
         command: [...bridge.command, PLAN],
         env: {},
         readOnly: { ...launch.readOnly, [INSIDE.sockets]: path },
         files: { ...launch.files, ...bridge.files, [PLAN]: JSON.stringify(plan) },
+        onStderr(chunk) {
+          hasStarted ||= chunk.includes(STARTED_SIGN);
+        },
       });
-      if (exit.code !== 0 && /^(bwrap|bridge|setpriv|prlimit): [^\n]*\n?$/.test(exit.stderrTail)) {
+      if (exit.code !== null && !hasStarted)
         throw new Error(`The sandbox did not start: ${exit.stderrTail.trim()}`);
-      }
-      return exit;
+      return { ...exit, stderrTail: exit.stderrTail.replace(STARTED_SIGN, "") };
     } finally {
       for (const close of closers) close();
       await handle.close();

@@ -5,6 +5,7 @@ import { Server as ProxyServer, RequestError } from "proxy-chain";
 import type { Service } from "./connected.ts";
 
 const PORT = 8788;
+const MAX_REPORTS = 100;
 const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "127.0.0.2"];
 
 export interface EgressPolicy {
@@ -70,12 +71,19 @@ export function createEgress(
       const [first] = addresses;
 
       const news = `Network: ${first ? "reached" : "refused"} ${target.host}:${target.port}`;
-      if (!reported.has(news)) onNews(news);
-      reported.add(news);
+      if (!reported.has(news) && reported.size < MAX_REPORTS) {
+        reported.add(news);
+        onNews(news);
+      }
       if (!first) throw new RequestError(`The arena does not allow ${target.host}.`, 403);
       return { dnsLookup: pinnedLookup(first, addresses) };
     },
   });
+
+  // The proxy takes a connection with no address for a dead one, and one over a unix socket has none.
+  proxy.server.prependListener("connection", (socket) =>
+    Object.defineProperty(socket, "remoteAddress", { value: "sandbox" }),
+  );
 
   const local = localNames(policy.allowHosts);
   const url = `http://${local[0]}:${PORT}`;

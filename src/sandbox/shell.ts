@@ -38,9 +38,10 @@ export async function runShell(sandbox: Sandbox, run: ShellRun): Promise<Command
     services: egress.services,
     signal: AbortSignal.any(run.signal ? [run.signal, timeout] : [timeout]),
     onStdout: (chunk) => append(decoder.decode(chunk, { stream: true })),
-    onStderr: (chunk) => append(chunk.toString()),
   });
   run.signal?.throwIfAborted();
+  // Bash reports a script that it cannot parse before the script can redirect anything.
+  append(exit.stderrTail);
 
   if (exit.passedLimit) append(`\n[${FAILURES[exit.passedLimit].message.replace("contestant", "command")}]`);
   else if (timeout.aborted) append(`\n[Stopped after ${run.seconds} seconds.]`);

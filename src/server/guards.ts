@@ -1,12 +1,7 @@
 import type { MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { ArenaError } from "../protocol/arena-error.ts";
-import { MAX_PROMPT_BYTES } from "../protocol/vocabulary.ts";
 import type { ServerServices } from "./services.ts";
-
-/** JSON can take six bytes to write one. */
-const MAX_BODY_BYTES = 7 * MAX_PROMPT_BYTES;
 
 export function isLoopback(host: string): boolean {
   return /^((.+\.)?localhost|127(\.\d+){3}|\[?::1\]?)$/.test(host);
@@ -53,17 +48,5 @@ export function guards(services: ServerServices): MiddlewareHandler[] {
       strictTransportSecurity: services.url.startsWith("https:") && "max-age=15552000",
     }),
     sameSiteOnly(services),
-    bodyLimit({
-      maxSize: MAX_BODY_BYTES,
-      onError(context) {
-        // The rest of the body is not read, so the connection cannot be used again.
-        context.header("connection", "close");
-        throw new ArenaError(
-          413,
-          "too_large",
-          `The request is too large. A prompt can have at most ${MAX_PROMPT_BYTES / 1024} KB.`,
-        );
-      },
-    }),
   ];
 }

@@ -9,7 +9,8 @@ import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { parseInput } from "../protocol/parse-input.ts";
 import { tryJson } from "../protocol/text.ts";
-import { hasRole, type Role } from "../protocol/vocabulary.ts";
+import { hasRole, MAX_PROMPT_BYTES, type Role } from "../protocol/vocabulary.ts";
+import { readAtMost } from "../sandbox/read-at-most.ts";
 import type { ServerServices } from "./services.ts";
 
 type Access = "anyone" | Role;
@@ -40,6 +41,9 @@ interface Call<Path, A, Query extends Schema, Body extends Schema> {
   query: Parsed<Query>;
   body: Parsed<Body>;
 }
+
+/** JSON can take six bytes to write one. */
+const MAX_BODY_BYTES = 7 * MAX_PROMPT_BYTES;
 
 const ErrorBody = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 const asJson = (schema: z.ZodType) => ({ "application/json": { schema } });
@@ -76,8 +80,18 @@ function admit(person: Person | null, access: Access): void {
   if (!hasRole(person.role, access)) throw new ArenaError(403, "forbidden", `Only ${access}s may do this.`);
 }
 
-async function readBody(context: Context): Promise<unknown> {
-  const body = tryJson((await context.req.text()).trim() || "{}");
+/** Read only once the caller has been admitted, and only as far as the limit. */
+async function readBody({ req }: Context): Promise<unknown> {
+  const tooLarge = new ArenaError(
+    413,
+    "too_large",
+    `The request is too large. A prompt can have at most ${MAX_PROMPT_BYTES / 1024} KB.`,
+  );
+  if (Number(req.header("content-length")) > MAX_BODY_BYTES) throw tooLarge;
+  const bytes = await readAtMost(req.raw.body ?? [], MAX_BODY_BYTES);
+  if (bytes === null) throw tooLarge;
+
+  const body = tryJson(new TextDecoder().decode(bytes).trim() || "{}");
   if (body === undefined) throw new ArenaError(400, "invalid_json", "The body is not valid JSON.");
   return body;
 }

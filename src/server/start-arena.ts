@@ -66,7 +66,8 @@ export async function startArena({
   try {
     const { server, url: localUrl } = await listen(address);
     const hangUp = () => server.close().closeAllConnections();
-    closers.push(hangUp, lockDataFolder(folder));
+    closers.push(hangUp);
+    closers.push(lockDataFolder(folder));
     for (const leftover of await readdir(folder.scratch)) await removeTree(join(folder.scratch, leftover));
 
     const secret = await loadSecret(folder, env);

@@ -33,11 +33,12 @@ function sum(all: Tokens[]): Tokens {
  * so that calls in flight together cannot pass a cap.
  */
 export function createMeter(caps: Caps, price: Price | undefined) {
-  const reserved = new Set<Tokens>();
+  /** Each with a promise that resolves when it is settled. */
+  const reserved = new Map<Tokens, Promise<void>>();
   let used = NO_TOKENS;
 
   function roomForOutput(input: number) {
-    const taken = sum([used, ...reserved, { ...NO_TOKENS, input }]);
+    const taken = sum([used, ...reserved.keys(), { ...NO_TOKENS, input }]);
     const byTokens = (caps.roundTokens ?? Infinity) - taken.input - taken.output;
     const dollarsLeft = (caps.roundDollars ?? Infinity) - (costOf(taken, price) ?? 0);
     const byCost = price?.output ? Math.floor((dollarsLeft * 1e6) / price.output) : Infinity;
@@ -47,17 +48,27 @@ export function createMeter(caps: Caps, price: Price | undefined) {
   return {
     used: () => used,
 
-    /** Grants as much of the wanted output as the caps leave room for. */
-    reserve(worst: { input: number; output: number }): Reservation {
+    /** Grants as much of the wanted output as the caps leave room for, once calls in flight have shown what they leave. */
+    async reserve(worst: { input: number; output: number }): Promise<Reservation> {
+      const fits = () => Object.values(roomForOutput(worst.input)).every((room) => room >= worst.output);
+      while (reserved.size > 0 && !fits()) await Promise.race(reserved.values());
+
       const { byTokens, byCost } = roomForOutput(worst.input);
       const needed = Math.min(worst.output, MIN_OUTPUT_TOKENS);
       if (byTokens < needed) return { refused: "token_limit" };
       if (byCost < needed) return { refused: "cost_limit" };
 
       const held = { ...NO_TOKENS, input: worst.input, output: Math.min(worst.output, byTokens, byCost) };
-      reserved.add(held);
+      let release = () => {};
+      reserved.set(
+        held,
+        new Promise((resolve) => {
+          release = resolve;
+        }),
+      );
       const settle = (tokens: Tokens) => {
         if (reserved.delete(held)) used = sum([used, tokens]);
+        release();
       };
       return { refused: null, maxOutput: held.output, settle };
     },

@@ -23,7 +23,7 @@ async function vote(page, name) {
 /** Reveals, then opens the leaderboard. Returns side B's label and the text of the first row. */
 async function revealAndRank(page) {
   await button(page, "Reveal names").click();
-  const winner = await side(page, "B").getByRole("link").first().textContent();
+  const winner = await side(page, "B").getByRole("heading").getByRole("link").textContent();
   await page.getByRole("link", { name: "See the leaderboard" }).click();
   await page.getByText("From 1 blind vote").waitFor();
   return { winner: winner.split(": ")[1], top: await page.getByRole("row").nth(1).textContent() };

@@ -18,7 +18,7 @@ export async function openPage(browser, url, options = {}) {
     viewport: { width: 1440, height: 900 },
     ...options,
   });
-  context.setDefaultTimeout(60_000);
+  context.setDefaultTimeout(Number(process.env.WAIT_MS ?? 60_000));
   const page = await context.newPage();
   const problems = [];
   page.on("pageerror", (error) => problems.push(error.message));
@@ -36,10 +36,14 @@ export async function openPage(browser, url, options = {}) {
 export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
 export const side = (page, name) => page.getByRole("region", { name: `Side ${name}`, exact: true });
 
-/** A page that acts as one of the test's API clients. */
-export function signedInPage(browser, arena, client, options = {}) {
-  return openPage(browser, arena.url, {
-    extraHTTPHeaders: { authorization: `Bearer ${client.token}` },
-    ...options,
+/** A page that is signed in as one of the test's API clients. */
+export async function signedInPage(browser, arena, { person }, options) {
+  const opened = await openPage(browser, arena.url, options);
+  const { headers } = await arena.services.auth.api.startSession({
+    body: { personId: person.id },
+    returnHeaders: true,
   });
+  const [name, value] = headers.getSetCookie()[0].split(";")[0].split("=");
+  await opened.page.context().addCookies([{ name, value, url: arena.url }]);
+  return opened;
 }

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { INSIDE } from "../../sandbox/box.ts";
 import type { Connection, Preset, Signal } from "../driver.ts";
-import { toolEvents } from "../tool-events.ts";
+import { ResultText, toolEvents } from "../tool-events.ts";
 
 const ToolState = z.object({
   status: z.string(),
   input: z.unknown(),
-  output: z.string().catch(""),
+  output: ResultText,
   metadata: z.object({ exit: z.number() }).catch({ exit: 0 }),
 });
 
@@ -14,7 +14,13 @@ const Line = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["step_start", "step_finish"]), sessionID: z.string().optional() }),
   z.object({ type: z.enum(["text", "reasoning"]), part: z.object({ text: z.string() }) }),
   z.object({ type: z.literal("tool_use"), part: z.object({ tool: z.string(), state: ToolState }) }),
-  z.object({ type: z.literal("error"), error: z.looseObject({}) }),
+  z.object({
+    type: z.literal("error"),
+    error: z.object({
+      name: z.string().catch(""),
+      data: z.object({ message: z.string() }).catch({ message: "" }),
+    }),
+  }),
 ]);
 
 function read(json: unknown): Signal[] | null {
@@ -29,7 +35,7 @@ function read(json: unknown): Signal[] | null {
     case "reasoning":
       return [{ type: line.type, text: line.part.text }];
     case "error":
-      return [{ type: "error", message: JSON.stringify(line.error) }];
+      return [{ type: "error", message: `${line.error.name} ${line.error.data.message}` }];
     case "tool_use": {
       const { status, input, output, metadata } = line.part.state;
       const printed = output.replace(/^\(no output\)$|<(\w+_metadata)>.*<\/\1>/s, "");

@@ -58,7 +58,7 @@ function createParser(): Parser {
       if (line.type === "message_end") return readMessage(line.message);
       if (line.type === "tool_execution_start") return calls.start(line.toolCallId, line.toolName, line.args);
       if (line.type !== "tool_execution_end") return [];
-      const output = line.result.content.replace(/^\(no output\)|\n*Command exited with code \d+$/g, "");
+      const output = line.result.content.replace(/^\(no output\)|Command exited with code \d+$/g, "");
       return calls.finish(line.toolCallId, { output, failed: line.isError });
     },
   };

@@ -2,11 +2,13 @@ import { INSIDE } from "../../sandbox/box.ts";
 import type { Preset } from "../driver.ts";
 import { createMessageParser, type Unwrap } from "./message-lines.ts";
 
-const SHELL_REPORT = /^Command: .*?\nOutput: (.*)\nError: .*?\nExit Code: (\S+)\n/s;
-
+/** A shell result is a report: `Command:`, `Directory:`, `Output:`, `Error:`, `Exit Code:` and so on. */
 const unwrap: Unwrap = (result) => {
-  const [, output, code] = result.output.match(SHELL_REPORT) ?? [];
-  return output === undefined ? result : { output: output === "(empty)" ? "" : output, failed: code !== "0" };
+  const report = result.output;
+  const [start, end] = [report.indexOf("\nOutput: "), report.lastIndexOf("\nError: ")];
+  if (!report.startsWith("Command: ") || start < 0 || end < start) return result;
+  const output = report.slice(start + "\nOutput: ".length, end);
+  return { output: output === "(empty)" ? "" : output, failed: !report.includes("\nExit Code: 0\n", end) };
 };
 
 const SETTINGS = {

@@ -4,13 +4,14 @@ import { randomBytes } from "node:crypto";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { z } from "zod";
 import { authHeaders, type Provider, retryAfterMs, withoutKey } from "../../contestants/provider.ts";
-import { saysTooLong, type Trouble } from "../../contestants/provider-trouble.ts";
+import { STALL_SECONDS, saysTooLong, type Trouble } from "../../contestants/provider-trouble.ts";
 import { messageOf } from "../../protocol/arena-error.ts";
 import { FAILURES, providerFailure } from "../../protocol/failures.ts";
 import { tryJson } from "../../protocol/text.ts";
 import { type Meter, NO_TOKENS } from "../../spending/meter.ts";
 import type { Service } from "../connected.ts";
-import { type Progress, relay, sendError } from "./relay.ts";
+import { readAtMost } from "../read-at-most.ts";
+import { type Progress, relay, sendError, sendTooLong } from "./relay.ts";
 import { type PinnedRequest, pinRequest, withOutputLimit, worstOutput } from "./request.ts";
 
 export const GATEWAY_PORT = 8787;
@@ -33,20 +34,14 @@ export interface Gateway extends Service {
   /** The latest call's failure, unless a call has succeeded since. */
   trouble(): Trouble | null;
   /** For how long the provider has been silent on a call that is still open. */
-  silentMs(): number;
+  silence(): { silentMs: number; hasAnswered: boolean };
   /** Resolves when every call has been accounted for. */
   settled(): Promise<unknown>;
 }
 
 async function readBody(request: IncomingMessage) {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request) {
-    size += chunk.length;
-    if (size > MAX_REQUEST_BYTES) return undefined;
-    chunks.push(chunk);
-  }
-  return z.looseObject({}).safeParse(tryJson(Buffer.concat(chunks).toString())).data;
+  const bytes = await readAtMost(request, MAX_REQUEST_BYTES);
+  return z.looseObject({}).safeParse(bytes && tryJson(bytes.toString())).data;
 }
 
 function upstreamHeaders(provider: Provider, { headers }: IncomingMessage): Record<string, string> {
@@ -63,10 +58,18 @@ export function createGateway({ provider, model, meter, endRound }: GatewayOptio
   let trouble: Trouble | null = null;
   let failuresInARow = 0;
 
+  let hasAnswered = false;
+
   function noteFailure(next: Trouble, canRecover: boolean): void {
     trouble = { ...next, detail: withoutKey(provider, next.detail).slice(0, 2000) };
     if (!canRecover) failuresInARow += 1;
     if (next.failure === "provider_key" || failuresInARow >= MAX_FAILURES_IN_A_ROW) endRound(trouble);
+  }
+
+  /** Keeping its history within the window is an agent's own job, unless even its first call does not fit. */
+  function passOnTooLong(response: ServerResponse, detail: string): void {
+    if (!hasAnswered) noteFailure({ failure: "provider_error", detail }, true);
+    sendTooLong(response);
   }
 
   async function passOnRefusal(
@@ -75,25 +78,18 @@ export function createGateway({ provider, model, meter, endRound }: GatewayOptio
     pinned: PinnedRequest,
   ): Promise<void> {
     const text = await reply.text();
+    if (reply.status !== 429 && saysTooLong(text)) return passOnTooLong(response, text);
     const retryAfter = reply.headers.get("retry-after");
     if (!pinned.isFree) {
       const failure = providerFailure(text.includes("API_KEY_INVALID") ? 401 : reply.status);
-      // After a 400 an agent may shorten its history or drop a feature, and go on.
+      // After a 400 an agent may drop a feature and go on.
       noteFailure(
         { failure, detail: `${reply.status} ${text}`, retryAfterMs: retryAfterMs(retryAfter) },
         reply.status === 400,
       );
     }
     if (retryAfter) response.setHeader("retry-after", retryAfter);
-    // Agents compact their history when they see these words.
-    if (saysTooLong(text))
-      sendError(
-        response,
-        400,
-        "prompt is too long: maximum context length exceeded",
-        "context_length_exceeded",
-      );
-    else sendError(response, reply.status, "The model could not answer this request.");
+    sendError(response, reply.status < 400 ? 502 : reply.status, "The model could not answer this request.");
   }
 
   async function forward(
@@ -103,7 +99,7 @@ export function createGateway({ provider, model, meter, endRound }: GatewayOptio
   ): Promise<void> {
     // No token is shorter than a byte, so the request's size bounds its input.
     const size = Buffer.byteLength(JSON.stringify(pinned.body));
-    const reservation = meter.reserve(
+    const reservation = await meter.reserve(
       pinned.isFree ? { input: 0, output: 0 } : { input: size, output: worstOutput(pinned) },
     );
     if (reservation.refused) {
@@ -111,9 +107,10 @@ export function createGateway({ provider, model, meter, endRound }: GatewayOptio
       return sendError(response, 400, FAILURES[reservation.refused].message);
     }
 
-    const progress: Progress = { tokens: NO_TOKENS, events: 0, heardAt: Date.now() };
+    const progress: Progress = { tokens: NO_TOKENS, events: 0, heardAt: Date.now(), isComplete: false };
     const agentLeft = new AbortController();
     response.on("close", () => agentLeft.abort());
+    if (response.closed) return reservation.settle(NO_TOKENS);
     open.add(progress);
     let isCharged = !pinned.isFree;
     try {
@@ -121,20 +118,25 @@ export function createGateway({ provider, model, meter, endRound }: GatewayOptio
         method: "POST",
         headers: upstreamHeaders(provider, request),
         body: JSON.stringify(pinned.isFree ? pinned.body : withOutputLimit(pinned, reservation.maxOutput)),
-        redirect: "error",
+        redirect: "manual",
         signal: agentLeft.signal,
       });
       isCharged &&= reply.ok;
       if (!reply.ok) return await passOnRefusal(reply, response, pinned);
       await relay(reply, response, progress);
-      if (!pinned.isFree) [trouble, failuresInARow] = [null, 0];
     } catch (error) {
-      if (agentLeft.signal.aborted) return;
+      if (agentLeft.signal.aborted) {
+        const gaveUpWaiting = Date.now() - progress.heardAt >= STALL_SECONDS * 1000;
+        if (gaveUpWaiting) noteFailure({ failure: "provider_stalled", detail: "" }, false);
+        return;
+      }
       isCharged &&= progress.events > 0;
+      if (saysTooLong(messageOf(error))) return passOnTooLong(response, messageOf(error));
       noteFailure({ failure: "provider_error", detail: messageOf(error) }, false);
       sendError(response, 502, "The model could not answer this request.");
     } finally {
       open.delete(progress);
+      if (progress.isComplete && !pinned.isFree) [trouble, failuresInARow, hasAnswered] = [null, 0, true];
       // A call that reported no usage, perhaps because the agent hung up on it, still cost something.
       const input = progress.tokens.input || Math.ceil(size / BYTES_PER_TOKEN);
       const output = progress.tokens.output || progress.events;
@@ -171,7 +173,10 @@ export function createGateway({ provider, model, meter, endRound }: GatewayOptio
     server,
     token,
     trouble: () => trouble,
-    silentMs: () => Math.max(0, ...[...open].map(({ heardAt }) => Date.now() - heardAt)),
+    silence: () => ({
+      hasAnswered,
+      silentMs: Math.max(0, ...[...open].map(({ heardAt }) => Date.now() - heardAt)),
+    }),
     settled: () => Promise.all(calls),
   };
 }

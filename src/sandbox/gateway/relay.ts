@@ -9,6 +9,8 @@ export interface Progress {
   tokens: Tokens;
   events: number;
   heardAt: number;
+  /** The last event has passed. An agent may hang up on that, before the provider does. */
+  isComplete: boolean;
 }
 
 /** An error in a shape that the clients of all four wire APIs can read. */
@@ -27,6 +29,21 @@ export function sendError(
   response.end(JSON.stringify({ type: "error", error: { type, code, message } }));
 }
 
+/** Agents compact their history when they see these words, whether as a status or inside a Responses stream. */
+export function sendTooLong(response: ServerResponse): void {
+  const error = {
+    code: "context_length_exceeded",
+    message: "prompt is too long: maximum context length exceeded",
+  };
+  if (response.headersSent) {
+    response.end(
+      `event: response.failed\ndata: ${JSON.stringify({ type: "response.failed", response: { error } })}\n\n`,
+    );
+  } else {
+    sendError(response, 400, error.message, error.code);
+  }
+}
+
 function account(progress: Progress, data: string) {
   const reply = readReply(tryJson(data));
   // Thrown before the data is passed on: a provider's own error text never enters a sandbox.
@@ -42,18 +59,25 @@ export async function relay(reply: Response, response: ServerResponse, progress:
   if (!reply.body || !reply.headers.get("content-type")?.includes("text/event-stream")) {
     const text = await reply.text();
     account(progress, text);
+    progress.isComplete = true;
     response.writeHead(200, { "content-type": "application/json" }).end(text);
     return;
   }
 
-  response.writeHead(200, { "content-type": "text/event-stream" });
-  let isComplete = false;
-  const events = reply.body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+  response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
+  // A keep-alive comment is passed on without its text, which may name the provider.
+  const onComment = () => {
+    progress.heardAt = Date.now();
+    response.write(":\n\n");
+  };
+  const events = reply.body
+    .pipeThrough(new TextDecoderStream())
+    .pipeThrough(new EventSourceParserStream({ onComment }));
   for await (const { event, data } of events) {
     if (data === "") continue;
-    if (data === "[DONE]" || account(progress, data).isLast) isComplete = true;
+    if (data === "[DONE]" || account(progress, data).isLast) progress.isComplete = true;
     response.write(`${event ? `event: ${event}\n` : ""}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`);
   }
-  if (!isComplete) throw new Error("The provider's stream ended before its last event.");
+  if (!progress.isComplete) throw new Error("The provider's stream ended before its last event.");
   response.end();
 }

@@ -66,12 +66,14 @@ test("a call near the cap gets a smaller output limit", () => {
   expect(withOutputLimit(pin("/v1/responses", {}), 1e6)).toEqual({ model: "pinned" });
 });
 
-test("calls in flight hold their worst case until they settle", () => {
+test("a call in flight holds its worst case, and one that would not fit beside it waits", async () => {
   const meter = createMeter({ roundTokens: 2000 }, undefined);
-  const first = meter.reserve({ input: 500, output: 1000 });
-  expect(meter.reserve({ input: 500, output: 1000 })).toEqual({ refused: "token_limit" });
+  const first = await meter.reserve({ input: 500, output: 1000 });
+  const second = meter.reserve({ input: 500, output: 1000 });
   first.settle({ input: 400, cachedInput: 0, output: 200 });
-  expect(meter.reserve({ input: 500, output: 1000 }).maxOutput).toBe(900);
+  expect((await second).maxOutput).toBe(900);
+  (await second).settle({ input: 500, cachedInput: 0, output: 800 });
+  expect(await meter.reserve({ input: 50, output: 1000 })).toEqual({ refused: "token_limit" });
 });
 
 test.each([

@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream";
@@ -13,6 +13,8 @@ export interface BridgePlan {
   forwards: { port: number; socket: string }[];
   /** Written from in here, because the host never writes into a folder that an agent has had. */
   writes: Record<string, string>;
+  /** Printed on standard error once the command has started. */
+  startedSign: string;
 }
 
 const plan: BridgePlan = JSON.parse(readFileSync(process.argv[2] ?? "", "utf8"));
@@ -30,13 +32,11 @@ for (const { port, socket } of plan.forwards) {
   await once(server.listen(port, "0.0.0.0"), "listening");
 }
 
-/** The shell's code for a command that could not be started. */
-const NOT_STARTED = 127;
-
 const [program = "", ...args] = plan.command;
-spawn(program, args, { stdio: "inherit", env: { ...process.env, ...plan.env } })
-  .on("exit", (code) => process.exit(code ?? 1))
-  .on("error", (error) => {
-    console.error(`bridge: ${error.message}`);
-    process.exit(NOT_STARTED);
-  });
+const child = spawn(program, args, { stdio: "inherit", env: { ...process.env, ...plan.env } });
+if (child.pid !== undefined) writeSync(2, plan.startedSign);
+child.on("exit", (code) => process.exit(code ?? 1));
+child.on("error", (error) => {
+  console.error(error.message);
+  process.exit(1);
+});

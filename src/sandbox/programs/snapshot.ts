@@ -31,7 +31,7 @@ const DEPENDENCIES = ["node_modules/", ".venv/", "venv/", "*.egg-info/"];
 
 /** Caches, and agents' own state. Naming these would tell the voter nothing, or too much. */
 const UNNAMED =
-  /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.aider[^/]*|\.crush|\.openhands|\.goose|\.(claude|codex|gemini|qwen|opencode|pi)\/(settings\.local\.json|sessions?|tmp|logs?|cache))(\/|$)/;
+  /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.aider[^/]*|\.crush|\.openhands|\.goose|\.(claude|codex|gemini|qwen|opencode|pi)\/(settings\.local\.json|PROJECT_SUMMARY\.md|sessions?|tmp|logs?|cache|node_modules|package(-lock)?\.json|bun\.lock|\.gitignore))(\/|$)/;
 
 const TEST_FILE =
   /(^|\/)(tests?|specs?|__tests__|__snapshots__|testdata|e2e)\/|(^|[/._-])(tests?|spec)\.\w+$|(^|\/)(test[_-][^/]*|conftest\.py|pytest\.ini|(jest|vitest|playwright)\.config\.\w+)$|[a-z]Tests?\.\w+$/;
@@ -106,9 +106,12 @@ function isFileOrLink(path: string): boolean {
   });
 }
 
-/** New files from the least crowded folders, since a flood of them is usually one generated folder. */
-function fewestFirst(paths: string[]): string[] {
-  const top = (path: string) => path.slice(0, path.indexOf("/") + 1);
+/** New files from the least crowded new folders, since a flood of them is usually one generated folder. */
+function fewestFirst(paths: string[], oldPaths: Iterable<string>): string[] {
+  const foldersOf = (path: string) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
+  const oldFolders = new Set([...oldPaths].flatMap(foldersOf));
+  const top = (path: string) =>
+    foldersOf(path).find((folder) => !oldFolders.has(folder)) ?? foldersOf(path).at(-1) ?? "";
   const crowd = new Map<string, number>();
   for (const path of paths) crowd.set(top(path), (crowd.get(top(path)) ?? 0) + 1);
   const sorted = paths.toSorted((one, other) => (crowd.get(top(one)) ?? 0) - (crowd.get(top(other)) ?? 0));
@@ -140,7 +143,7 @@ function findChanges(start: string): string[] {
 
   git(["update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh"]);
   const edited = list(["diff-files", "-z", "--name-only", "--ignore-submodules"]);
-  const sized = [...edited, ...fewestFirst(added)].flatMap((path) => {
+  const sized = [...edited, ...fewestFirst(added, oldSizes.keys())].flatMap((path) => {
     const now = sizeOf(path);
     const size = Math.max(now ?? 0, oldSizes.get(path) ?? 0);
     if (now !== null && size <= MAX_FILE_BYTES) return [{ path, size }];

@@ -11,7 +11,7 @@ import { CheckResult } from "./check-result.tsx";
 import { Reasoning, Timeline } from "./timeline.tsx";
 
 function Ending({ round: { status, failure, detail }, remedy }: { round: Round; remedy: ReactNode }) {
-  if (status === "stopped") return <Notice>Stopped.</Notice>;
+  if (status === "stopped" && failure === null) return <Notice>Stopped.</Notice>;
   if (failure === null) {
     return (
       status === "timed_out" && (

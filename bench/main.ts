@@ -1,0 +1,27 @@
+// `npm run bench` runs every benchmark, and `npm run bench -- ratings stream` only those named.
+
+import { cpus } from "node:os";
+import { removeTemporaryFolders } from "../tests/helpers/files.ts";
+import { agents } from "./agents.ts";
+import { closeAll } from "./harness.ts";
+import { ratings } from "./ratings.ts";
+import { stream } from "./stream.ts";
+
+const BENCHMARKS = { stream, ratings, agents };
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const unknown = names.find((name) => !(name in BENCHMARKS));
+if (unknown) {
+  console.error(`There is no benchmark "${unknown}". Choose from: ${Object.keys(BENCHMARKS).join(", ")}.`);
+  process.exit(1);
+}
+
+console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}`);
+for (const name of names) {
+  console.log(`\n${name}`);
+  try {
+    await BENCHMARKS[name]();
+  } finally {
+    await closeAll();
+    removeTemporaryFolders();
+  }
+}
