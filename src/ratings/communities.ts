@@ -113,10 +113,20 @@ function seededRandom(seed: number): () => number {
   };
 }
 
-/** Louvain, with members entered best first and then by name, so that renaming them changes nothing. */
-function partition(edges: Matrix, theta: number[]): number[] {
-  const rounded = theta.map((value) => Math.round(value / NEGLIGIBLE));
-  const order = [...theta.keys()].sort((i, j) => (rounded[j] ?? 0) - (rounded[i] ?? 0));
+/** Best first, and equals by their profiles, so that renaming them changes nothing. Only twins fall back on names. */
+function entryOrder(theta: number[], profiles: Matrix): number[] {
+  const keys = theta.map((value, i) =>
+    [value, ...profiles.getRow(i)].map((part) => Math.round(part / NEGLIGIBLE)),
+  );
+  const firstGap = (one: number[] = [], other: number[] = []) => {
+    const k = one.findIndex((part, index) => part !== other[index]);
+    return (other[k] ?? 0) - (one[k] ?? 0);
+  };
+  return [...theta.keys()].sort((i, j) => firstGap(keys[i], keys[j]));
+}
+
+/** Louvain's search for the highest Q, whose result depends on the order in which members are entered. */
+function partition(edges: Matrix, order: number[]): number[] {
   const graph = new UndirectedGraph();
   for (const [place, i] of order.entries()) {
     graph.addNode(place);
@@ -127,7 +137,7 @@ function partition(edges: Matrix, theta: number[]): number[] {
   }
   const found = louvain(graph, { rng: seededRandom(SEED) });
   const labels = [...new Set(order.map((_, place) => found[place]))];
-  return theta.map((_, i) => labels.indexOf(found[order.indexOf(i)]));
+  return order.map((_, i) => labels.indexOf(found[order.indexOf(i)]));
 }
 
 /** Member i's share of Q is (1/2m)·Σⱼ (Aᵢⱼ − kᵢkⱼ/2m), over the j in its community. */
@@ -159,7 +169,7 @@ export function findCommunities(selection: Selection, meetings: Meetings, theta:
   const profiles =
     profilesByCategory(selection, meetings, theta) ?? profilesByOpponent(selection, meetings, theta);
   const edges = similarities(profiles.matrix);
-  const community = partition(edges, theta);
+  const community = partition(edges, entryOrder(theta, profiles.matrix));
   const shares = modularityShares(edges, community);
   const membersOf = (label: number) => [...community.keys()].filter((i) => community[i] === label);
   const strengths = Array.from({ length: Math.max(...community) + 1 }, (_, label) =>

@@ -21,7 +21,6 @@ test.each([
   });
   expect(mean(hits)).toBeGreaterThanOrEqual(0.93);
   expect(mean(hits)).toBeLessThanOrEqual(0.97);
-  console.log(`coverage ${mean(hits)}`);
 });
 
 test("the controlled rating recovers a planted length bias and side bias, and removes both", () => {
@@ -111,9 +110,9 @@ function admitNewcomer(seed, isUniform) {
 }
 
 test("a newcomer settles in a third of the battles that uniform drawing needs, in at most a quarter of them, with no bias", () => {
-  const seeds = Array.from({ length: 30 }, (_, n) => 100 + n);
+  const seeds = Array.from({ length: 100 }, (_, n) => 100 + n);
   const drawn = seeds.map((seed) => admitNewcomer(seed, false));
-  const uniform = seeds.map((seed) => admitNewcomer(seed, true));
+  const uniform = seeds.slice(0, 30).map((seed) => admitNewcomer(seed, true));
   const battles = (runs) => mean(runs.map((run) => run.battles));
 
   console.log(
@@ -125,5 +124,5 @@ test("a newcomer settles in a third of the battles that uniform drawing needs, i
   expect(battles(drawn)).toBeLessThanOrEqual(battles(uniform) / 3);
   expect(mean(drawn.map((run) => run.own)) / battles(drawn)).toBeLessThanOrEqual(0.25);
   // Each error has a deviation of 25.5 points, so this is two standard errors of their mean.
-  expect(Math.abs(mean(drawn.map((run) => run.errors[30])))).toBeLessThan(9.3);
+  expect(Math.abs(mean(drawn.map((run) => run.errors[30])))).toBeLessThan(5.1);
 });
