@@ -115,12 +115,6 @@ test("a newcomer settles in a third of the battles that uniform drawing needs, i
   const uniform = seeds.slice(0, 30).map((seed) => admitNewcomer(seed, true));
   const battles = (runs) => mean(runs.map((run) => run.battles));
 
-  console.log(
-    battles(drawn),
-    battles(uniform),
-    mean(drawn.map((run) => run.own)) / battles(drawn),
-    mean(drawn.map((run) => run.errors[30])),
-  );
   expect(battles(drawn)).toBeLessThanOrEqual(battles(uniform) / 3);
   expect(mean(drawn.map((run) => run.own)) / battles(drawn)).toBeLessThanOrEqual(0.25);
   // Each error has a deviation of 25.5 points, so this is two standard errors of their mean.

@@ -28,7 +28,7 @@ export function writeFiles(folder, files) {
 }
 
 export function git(folder, ...args) {
-  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "gc.auto=0"];
   return execFileSync("git", [...identity, ...args], {
     cwd: folder,
     env: { PATH: process.env.PATH, ...GIT_ENV },
