@@ -7,6 +7,7 @@ const layers = [
   "submissions",
   "battles",
   "leaderboard",
+  "moderation",
   "agents",
   "chat",
   "repos",

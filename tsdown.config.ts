@@ -18,7 +18,11 @@ function sandboxProgram(name: string, entry: string) {
 export default defineConfig([
   {
     ...shared,
-    entry: { cli: "src/cli/main.ts", "ratings-thread": "src/leaderboard/thread.ts" },
+    entry: {
+      cli: "src/cli/main.ts",
+      "ratings-thread": "src/leaderboard/thread.ts",
+      "context-thread": "src/repos/context/thread.ts",
+    },
     clean: ["dist/chunks"],
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
     dts: false,

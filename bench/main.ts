@@ -3,11 +3,12 @@
 import { cpus } from "node:os";
 import { removeTemporaryFolders } from "../tests/helpers/files.ts";
 import { agents } from "./agents.ts";
+import { context, relevance } from "./context.ts";
 import { closeAll } from "./harness.ts";
 import { ratings } from "./ratings.ts";
 import { stream } from "./stream.ts";
 
-const BENCHMARKS = { stream, ratings, agents };
+const BENCHMARKS = { stream, ratings, agents, relevance, context };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = names.find((name) => !(name in BENCHMARKS));
 if (unknown) {

@@ -38,7 +38,7 @@ describe("starting", () => {
   test.each([
     [{ arena: "chat", prompt: " \n" }, 400, /prompt is empty/],
     [{ arena: "chat", prompt: "é".repeat(256_001) }, 400, /500 KB/],
-    [{ arena: "chat", prompt: "x".repeat(5_000_000) }, 413, /500 KB/],
+    [{ arena: "chat", prompt: "x".repeat(20_000_000) }, 413, /500 KB/],
     [{ arena: "chat" }, 400, /"prompt" is missing/],
     [{ arena: "chat", promt: "Hi" }, 400, /Unknown key "promt"/],
     [{ arena: "poetry", prompt: "Hi" }, 400, /"arena"/],

@@ -7,7 +7,7 @@ import { startRegistry } from "./helpers/registry.ts";
 
 let registry, voter, run, code;
 const checkOf = (round) => round.timeline.find(({ type }) => type === "check");
-const suggestions = (repo) => voter.get(`/repository?${new URLSearchParams({ repo })}`);
+const suggestions = (repo) => voter.post("/repository/preview", { repo });
 
 beforeAll(async () => {
   registry = closeLater(await startRegistry());

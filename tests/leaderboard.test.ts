@@ -121,7 +121,7 @@ test("filters choose the votes, and the server agrees with `rank` on votes out o
   for (const [query, votes] of Object.entries(counts))
     expect((await voter.get(`/leaderboard?${query}`)).votes, query).toBe(votes);
   expect(await voter.get("/leaderboard?controlled=true")).toMatchObject({
-    categories: ["design", "testing"],
+    categories: ["debugging", "design", "testing"],
     controlled: { asOf: expect.any(Number), coefficients: [{ name: "shownFirst" }] },
   });
   expect((await arena.anyone.call("GET", "/leaderboard?mine=true")).status).toBe(401);

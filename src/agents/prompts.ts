@@ -1,4 +1,5 @@
-import type { Exchange } from "../contestants/round.ts";
+import { withContext } from "../contestants/context-text.ts";
+import type { Attachment, Exchange, RoundRequest } from "../contestants/round.ts";
 import { INSIDE } from "../sandbox/box.ts";
 
 /** Linux allows one argument 128 KiB. */
@@ -24,4 +25,30 @@ export function asArgument(prompt: string): { argument: string; files: Record<st
   if (Buffer.byteLength(prompt) <= MAX_ARGUMENT_BYTES) return { argument: prompt, files: {} };
   const argument = `Your task is in the file ${PROMPT_FILE} because it is long. Read all of it, then do what it says.`;
   return { argument, files: { [PROMPT_FILE]: prompt } };
+}
+
+/** Attachments as read-only files, under names that are safe in a shell and that differ from each other. */
+export function attachedFiles(attachments: Attachment[]): Record<string, Buffer> {
+  return Object.fromEntries(
+    attachments.map(({ name, data }, n) => [
+      `/attachments/${n + 1}-${name.replace(/[^\w.-]+/g, "_").slice(-80)}`,
+      data,
+    ]),
+  );
+}
+
+/** The conversation with the context and the attachments' paths in its first prompt. */
+export function withTaskMaterial({
+  history,
+  prompt,
+  context,
+  attachments,
+}: RoundRequest): Pick<RoundRequest, "history" | "prompt"> {
+  const paths = Object.keys(attachedFiles(attachments));
+  const opening = (text: string) =>
+    withContext(context, paths.length > 0 ? `${text}\n\nAttached files: ${paths.join(", ")}` : text);
+  const [first, ...rest] = history;
+  return first
+    ? { history: [{ ...first, prompt: opening(first.prompt) }, ...rest], prompt }
+    : { history, prompt: opening(prompt) };
 }

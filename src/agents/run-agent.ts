@@ -1,9 +1,9 @@
-import { cleanText } from "../chat/clean-stream.ts";
 import type { Config } from "../config/schema.ts";
 import { isStall, type Trouble } from "../contestants/provider-trouble.ts";
 import type { Providers } from "../contestants/providers.ts";
 import type { RoundEnding, RoundRequest } from "../contestants/round.ts";
 import type { Box } from "../sandbox/box.ts";
+import { cleanText } from "../sandbox/clean-text.ts";
 import { runConnected } from "../sandbox/connected.ts";
 import { createEgress, localNames } from "../sandbox/egress.ts";
 import { createGateway } from "../sandbox/gateway/gateway.ts";
@@ -11,6 +11,7 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import { createMeter } from "../spending/meter.ts";
 import { type Agent, type AgentSpec, type Turn, wireApiFor } from "./agent.ts";
 import { createOutputReader } from "./output-reader.ts";
+import { attachedFiles, withTaskMaterial } from "./prompts.ts";
 
 interface Services {
   config: Config;
@@ -61,7 +62,11 @@ export async function runAgent(services: Services, run: AgentRun): Promise<Agent
 
   const policy = { allowHosts: services.config.sandbox.allowHosts, anyPublicHost: false };
   const egress = createEgress(policy, (text) => emit({ type: "status", text }));
-  const invocation = agent.invoke({ ...run, connection: model?.connection ?? null });
+  const invocation = agent.invoke({
+    ...withTaskMaterial(run),
+    resumable: run.resumable,
+    connection: model?.connection ?? null,
+  });
   const reader = createOutputReader({ ...agent, emit });
 
   const startedAt = performance.now();
@@ -78,7 +83,7 @@ export async function runAgent(services: Services, run: AgentRun): Promise<Agent
     stdin: invocation.stdin,
     writes: invocation.writes ?? {},
     readOnly: agent.program.readOnly,
-    files: { ...agent.program.files, ...invocation.files },
+    files: { ...agent.program.files, ...invocation.files, ...attachedFiles(run.attachments) },
     services: [...egress.services, ...(model ? [model.gateway] : [])],
     signal: AbortSignal.any([run.signal, cutShort.signal]),
     onStdout: reader.push,

@@ -1,6 +1,7 @@
 import { getContestant } from "../contestants/pool.ts";
 import type { Arena } from "../protocol/vocabulary.ts";
 import type { Db, Write } from "../store/store.ts";
+import { selectAttachments } from "./attachments.ts";
 import { appendEvents } from "./events.ts";
 import { lockBattle } from "./load.ts";
 import type { Seat } from "./queue-rounds.ts";
@@ -64,6 +65,15 @@ export async function loadJob(db: Db, run: Run) {
     .where("number", "<", run.number)
     .orderBy("number")
     .execute();
-  return { ...run, attemptId, prompt, history, task, contestant: await getContestant(db, contestantId) };
+  const attachments = await selectAttachments(db, taskId).select("data").execute();
+  return {
+    ...run,
+    attemptId,
+    prompt,
+    history,
+    task,
+    attachments,
+    contestant: await getContestant(db, contestantId),
+  };
 }
 export type Job = Awaited<ReturnType<typeof loadJob>>;

@@ -5,7 +5,7 @@ import { activePool, type Contestant } from "../contestants/pool.ts";
 import { audienceFor } from "../leaderboard/filter.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { Arena, Side } from "../protocol/vocabulary.ts";
-import { pairChances, pickPair } from "../ratings/pairing.ts";
+import { type PairChance, pairChances, pickPair } from "../ratings/pairing.ts";
 import type { BattleServices } from "./services.ts";
 
 export interface Pool {
@@ -44,25 +44,14 @@ export async function drawPair({ config, leaderboard }: BattleServices, pool: Po
   const board = await leaderboard.board({ arena, audience: audienceFor({ practice, isMember: true }) });
   const estimates = contestants.map(({ id }) => board.contestants.find((row) => row.id === id));
 
-  const { pair, probability } = pickPair(
-    [
-      ...pairChances(estimates).map((chance) => ({
-        ...chance,
-        probability: chance.probability * (1 - selfMatchShare),
-      })),
-      ...contestants.flatMap((_, index) =>
-        selfMatchShare > 0
-          ? [
-              {
-                pair: [index, index] satisfies [number, number],
-                probability: selfMatchShare / contestants.length,
-              },
-            ]
-          : [],
-      ),
-    ],
-    random(),
+  const pairs = pairChances(estimates).map((chance) => ({
+    ...chance,
+    probability: chance.probability * (1 - selfMatchShare),
+  }));
+  const selfMatches = contestants.map(
+    (_, index): PairChance => ({ pair: [index, index], probability: selfMatchShare / contestants.length }),
   );
+  const { pair, probability } = pickPair([...selfMatches, ...pairs], random());
   const [a, b] = (random() < 0.5 ? pair : pair.toReversed()).map((index) => contestants[index]);
   if (!a || !b) throw new Error("The draw fell outside the pool.");
   return { sides: { a, b }, probability };

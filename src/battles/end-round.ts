@@ -7,10 +7,11 @@ import type { Output } from "../protocol/apply-event.ts";
 import { FAILURES } from "../protocol/failures.ts";
 import type { Changes } from "../protocol/output.ts";
 import { storable } from "../protocol/text.ts";
-import { toJson } from "../store/json.ts";
+import { fromJson, toJson } from "../store/json.ts";
 import type { Store, Write } from "../store/store.ts";
 import { type Run, seatOf } from "./claim-round.ts";
 import { substitutes } from "./draw.ts";
+import { canTake } from "./eligibility.ts";
 import { appendEvents } from "./events.ts";
 import { lockBattle } from "./load.ts";
 import { addAttempt, queueRounds, requeueRound, type Seat } from "./queue-rounds.ts";
@@ -92,7 +93,15 @@ async function redraw(write: Write, seat: Seat, prompt: string, candidates: Cont
     .select("contestantId")
     .where("taskId", "=", taskId)
     .execute();
-  const untried = candidates.filter(({ id }) => !tried.some(({ contestantId }) => contestantId === id));
+  const { needs } = await write.db
+    .selectFrom("tasks")
+    .select("needs")
+    .where("id", "=", taskId)
+    .executeTakeFirstOrThrow();
+  const untried = candidates.filter(
+    (candidate) =>
+      canTake(candidate, fromJson(needs)) && !tried.some(({ contestantId }) => contestantId === candidate.id),
+  );
   const [substitute] = untried;
   if (!substitute || tried.length >= MAX_ATTEMPTS || drawProbability === null) return false;
 

@@ -29,7 +29,7 @@ export function patchBy(db: Db, attemptId: string, round: number) {
 
 /** The patch that leads to a moment: from the task's starting state, or from another moment. */
 export async function viewPatch(
-  { store: { db }, bases, sandbox }: BattleServices,
+  { store: { db }, repositories, sandbox }: BattleServices,
   { viewer, battleId }: { viewer: Person; battleId: string },
   range: { from?: Moment | undefined; to: Moment },
 ): Promise<Buffer> {
@@ -53,6 +53,7 @@ export async function viewPatch(
     .select(["repository", "setupPatch"])
     .where("id", "=", battle.taskId)
     .executeTakeFirstOrThrow();
-  const base = await bases.get(fromJson(task.repository));
-  return comparePatches(sandbox, { base, setupPatch: task.setupPatch }, { from, to });
+  return repositories.useBase(fromJson(task.repository), (base) =>
+    comparePatches(sandbox, { base, setupPatch: task.setupPatch }, { from, to }),
+  );
 }

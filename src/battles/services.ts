@@ -2,7 +2,7 @@ import type { DataFolder } from "../config/data-folder.ts";
 import type { Config } from "../config/schema.ts";
 import type { Providers } from "../contestants/providers.ts";
 import type { Leaderboard } from "../leaderboard/leaderboard.ts";
-import type { Bases } from "../repos/bases.ts";
+import type { Repositories } from "../repos/repositories.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Store } from "../store/store.ts";
 
@@ -13,6 +13,6 @@ export interface BattleServices {
   store: Store;
   providers: Providers;
   sandbox: Sandbox;
-  bases: Bases;
+  repositories: Repositories;
   leaderboard: Leaderboard;
 }

@@ -5,10 +5,12 @@ import type { NewBattle } from "../protocol/battle.ts";
 import { PRACTICE_REPOSITORY, SIDES } from "../protocol/vocabulary.ts";
 import { refuseOverQuota } from "../spending/quota.ts";
 import { newId } from "../store/ids.ts";
+import type { Db } from "../store/store.ts";
 import { drawPair, readyPool } from "./draw.ts";
+import { poolFor } from "./eligibility.ts";
 import { addAttempt, queueRounds } from "./queue-rounds.ts";
 import type { BattleServices } from "./services.ts";
-import { flag, prepareTask } from "./tasks.ts";
+import { draftTask, flag, insertTask, prepareTask } from "./tasks.ts";
 
 /** Rules 1 and 2: draws two contestants and gives them one task. Returns the battle's id. */
 export async function startBattle(
@@ -21,14 +23,20 @@ export async function startBattle(
     throw new ArenaError(403, "terms_not_accepted", "Accept the terms before your first battle.");
   }
   const pool = await readyPool(services, input.arena);
+  const refuseIfOverQuota = async (db: Db) => pool.practice || refuseOverQuota(db, config.limits, voter);
+  // Once before anything is fetched, and again where simultaneous requests cannot slip past it.
+  await refuseIfOverQuota(store.db);
+
   const standIn = pool.practice && input.arena === "agent" ? PRACTICE_REPOSITORY : null;
-  const task = await prepareTask(services, voter, { ...input, repo: input.repo || standIn });
-  const draw = await drawPair(services, pool);
+  const draft = await draftTask({ ...input, repo: input.repo || standIn });
+  const draw = await drawPair(services, poolFor(pool, draft.needs));
+  const prepared = await prepareTask(services, voter, draft, Object.values(draw.sides));
+  const task = prepared.row;
 
   return store.write(async (write) => {
-    if (!pool.practice) await refuseOverQuota(write.db, config.limits, voter);
+    await refuseIfOverQuota(write.db);
     const battleId = newId();
-    await write.db.insertInto("tasks").values(task).execute();
+    await insertTask(write, prepared);
     await write.db
       .insertInto("battles")
       .values({

@@ -1,67 +1,164 @@
+import { FRAME_TOKENS } from "../contestants/context-text.ts";
+import type { Contestant } from "../contestants/pool.ts";
+import type { Attachment } from "../contestants/round.ts";
 import { timeLimit } from "../contestants/time-limits.ts";
+import { countTokensGently, IMAGE_TOKENS, inputRoom } from "../contestants/tokens.ts";
+import { categoryOf } from "../moderation/categories.ts";
 import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
-import type { NewBattle, RepositoryPreview } from "../protocol/battle.ts";
-import { hasRole, PRACTICE_REPOSITORY } from "../protocol/vocabulary.ts";
-import { pinLocalRepository } from "../repos/local.ts";
+import type { NewBattle } from "../protocol/battle.ts";
+import type { Context, PreviewRequest, RepositoryPreview } from "../protocol/context.ts";
+import { hasRole } from "../protocol/vocabulary.ts";
+import type { OpenRepository } from "../repos/repositories.ts";
 import { suggestCommands } from "../repos/suggest-commands.ts";
 import { newId } from "../store/ids.ts";
 import { toJson } from "../store/json.ts";
+import type { Write } from "../store/store.ts";
 import type { Flag } from "../store/tables.ts";
-import type { RepositoryPin } from "../store/values.ts";
+import type { TaskNeeds } from "../store/values.ts";
+import { attachmentText, isImage, readAttachments } from "./attachments.ts";
 import type { BattleServices } from "./services.ts";
+
+/** The share of the smaller window's room that a context may fill. The rest is for follow-ups. */
+const CONTEXT_SHARE = 0.75;
+/** What attachments may add to `context.tokens`. */
+const MAX_ATTACHED_TOKENS = 100_000;
 
 export const flag = (value: boolean): Flag => (value ? 1 : 0);
 
-/** Pins the repository that someone names, if they may use it. */
-async function pinRepository(
-  { config, bases }: BattleServices,
+const accessOf = (person: Person) => ({ isMember: hasRole(person.role, "member") });
+
+function forContext({ pin, gitDir, description, linked }: OpenRepository, maxTokens: number) {
+  return { name: pin.name, gitDir, description, linked, maxTokens };
+}
+
+/** What a task on this link would start from. It also fills the mirror, so that the battle starts sooner. */
+export function previewRepository(
+  { repositories, config }: BattleServices,
   person: Person,
-  repo: string,
-): Promise<RepositoryPin> {
-  if (repo === PRACTICE_REPOSITORY) return bases.pinPractice();
-  if (/^\w+:\/\/|^git@|^[\w-]+\.[\w.]+\//.test(repo)) {
+  request: PreviewRequest,
+): Promise<RepositoryPreview> {
+  return repositories.open(request.repo, { ...accessOf(person), isPreview: true }, async (repository) => {
+    const { pin, gitDir, linked } = repository;
+    const context = await repositories.buildContext({
+      tokens: config.context.tokens,
+      question: request.prompt,
+      attachments: [],
+      repository: forContext(repository, config.context.tokens),
+    });
+    const commands = await suggestCommands({ path: gitDir, commit: pin.commit });
+    return {
+      name: pin.name,
+      commit: pin.commit,
+      private: repository.isPrivate,
+      linked: linked.title,
+      ...commands,
+      context,
+    };
+  });
+}
+
+/** A task as far as it can be known before its contestants are. */
+export interface Draft {
+  input: NewBattle;
+  attachments: Attachment[];
+  needs: TaskNeeds;
+}
+
+/** Checks a task, and finds what it asks of a contestant. */
+export async function draftTask(input: NewBattle): Promise<Draft> {
+  if (input.arena === "chat" && (input.setup || input.check)) {
     throw new ArenaError(
       400,
-      "unknown_host",
-      "The arena does not fetch links. Give the path of a local clone.",
+      "invalid_input",
+      '"setup" and "check" are for the agent arena, where there is a workspace to run them in.',
     );
   }
-  if (!hasRole(person.role, "member")) {
-    throw new ArenaError(403, "members_only", "Only members may use local repositories. Ask an admin.");
-  }
-  return pinLocalRepository(repo, config.localRepositories);
-}
-
-/** What a task on this repository would start from. It also readies the base, so that the battle starts sooner. */
-export async function previewRepository(
-  services: BattleServices,
-  person: Person,
-  repo: string,
-): Promise<RepositoryPreview> {
-  const pin = await pinRepository(services, person, repo);
-  return { name: pin.name, commit: pin.commit, ...(await suggestCommands(await services.bases.get(pin))) };
-}
-
-/** Checks a task and pins its repository, so that it is refused before anything runs. Returns its row. */
-export async function prepareTask(services: BattleServices, author: Person, input: NewBattle) {
-  const { arena, prompt, repo, setup, check } = input;
-  if (arena === "chat" && (repo || setup || check)) {
-    const message =
-      'A repository, "setup" and "check" are for the agent arena. For chat, paste the code into the prompt.';
-    throw new ArenaError(400, "invalid_input", message);
-  }
-  const repository = repo ? await pinRepository(services, author, repo) : null;
+  const attachments = readAttachments(input.attachments);
+  const images = attachments.filter(isImage).length;
+  const tokens = input.arena === "chat" ? (await countTokensGently(input.prompt)) + images * IMAGE_TOKENS : 0;
   return {
+    input,
+    attachments,
+    needs: { category: input.category ?? categoryOf(input.prompt), vision: images > 0, tokens },
+  };
+}
+
+/** Built once, to fit the smaller window, so that every contestant gets the same. An agent reads attachments as files. */
+async function contextFor(
+  { repositories, config }: BattleServices,
+  draft: Draft,
+  repository: OpenRepository | null,
+  contestants: Contestant[],
+): Promise<Context | null> {
+  const texts = draft.attachments.filter(
+    (attachment) => draft.input.arena === "chat" && !isImage(attachment),
+  );
+  if (!repository && texts.length === 0) return null;
+
+  const attachments = texts.map((file) => ({
+    title: `Attachment ${file.name}`,
+    text: attachmentText(file),
+    keep: "both" as const,
+  }));
+  const attached = Math.min(
+    MAX_ATTACHED_TOKENS,
+    texts.reduce((sum, { data }) => sum + data.length + FRAME_TOKENS, 0),
+  );
+  const room =
+    Math.min(...contestants.map(({ spec }) => inputRoom(spec?.model?.contextTokens))) - draft.needs.tokens;
+  return repositories.buildContext({
+    tokens: Math.min(config.context.tokens + attached, CONTEXT_SHARE * room),
+    question: draft.input.prompt,
+    attachments,
+    repository: repository && forContext(repository, config.context.tokens),
+  });
+}
+
+/** Fetches and pins a task's repository and builds its context, so that it is refused before anything runs. */
+export async function prepareTask(
+  services: BattleServices,
+  author: Person,
+  draft: Draft,
+  contestants: Contestant[],
+) {
+  const { arena, prompt, repo, setup, check } = draft.input;
+  const complete = async (repository: OpenRepository | null) => {
+    // The base is cut meanwhile, so that a commit that cannot be checked out is refused here too.
+    const cutting =
+      arena === "agent" && services.repositories.useBase(repository?.pin ?? null, async () => {});
+    const [context] = await Promise.all([contextFor(services, draft, repository, contestants), cutting]);
+    return {
+      repository: repository && toJson(repository.pin),
+      private: flag(repository?.isPrivate ?? false),
+      context: context && toJson(context),
+    };
+  };
+  const row = {
     id: newId(),
     arena,
     prompt,
-    repository: repository && toJson(repository),
+    ...(await (repo ? services.repositories.open(repo, accessOf(author), complete) : complete(null))),
     setup: setup || null,
     check: check || null,
-    private: flag(repository !== null && repository.source !== PRACTICE_REPOSITORY),
-    trusted: flag(hasRole(author.role, "member")),
+    category: draft.needs.category,
+    needs: toJson(draft.needs),
+    trusted: flag(accessOf(author).isMember),
     roundSeconds: (await timeLimit(services, arena)).seconds,
     createdAt: Date.now(),
   };
+  return { row, attachments: draft.attachments };
+}
+
+export async function insertTask(
+  { db }: Write,
+  { row, attachments }: Awaited<ReturnType<typeof prepareTask>>,
+): Promise<void> {
+  await db.insertInto("tasks").values(row).execute();
+  for (const [number, attachment] of attachments.entries()) {
+    await db
+      .insertInto("attachments")
+      .values({ taskId: row.id, number, ...attachment })
+      .execute();
+  }
 }

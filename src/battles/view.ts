@@ -5,6 +5,7 @@ import type { Battle, BattleSide, Round } from "../protocol/battle.ts";
 import { type Arena, hasEnded, SIDES, type Side } from "../protocol/vocabulary.ts";
 import { fromJson } from "../store/json.ts";
 import type { Db, Store } from "../store/store.ts";
+import { selectAttachments } from "./attachments.ts";
 import { lensFor } from "./blind-view.ts";
 import { readEvents } from "./events.ts";
 import { type LoadedBattle, loadVisibleBattle } from "./load.ts";
@@ -75,7 +76,8 @@ export function viewBattle(store: Store, viewer: Person, id: string): Promise<Ba
     const battle = await loadVisibleBattle(db, id, viewer);
     const { repository, baseline, ...task } = await db
       .selectFrom("tasks")
-      .select(["repository", "setup", "check", "baseline", "roundSeconds"])
+      .select(["repository", "setup", "check", "baseline", "roundSeconds", "category"])
+      .select((eb) => eb("context", "is not", null).as("hasContext"))
       .where("id", "=", battle.taskId)
       .executeTakeFirstOrThrow();
     const pin = fromJson(repository);
@@ -93,6 +95,8 @@ export function viewBattle(store: Store, viewer: Person, id: string): Promise<Ba
         ...task,
         repository: pin && { name: pin.name, commit: pin.commit },
         baseline: fromJson(baseline),
+        hasContext: Boolean(task.hasContext),
+        attachments: await selectAttachments(db, battle.taskId).execute(),
       },
       placeInLine: await placeInLine(db, battle),
       vote: (await votesOn(db, id)).at(-1)?.outcome ?? null,

@@ -1,127 +1,129 @@
-import { APICallError, type ModelMessage, streamText } from "ai";
-import { languageModel } from "../contestants/language-model.ts";
-import { type Provider, retryAfterMs, withoutKey } from "../contestants/provider.ts";
-import { isStall, type Trouble } from "../contestants/provider-trouble.ts";
+import type { ModelMessage } from "ai";
+import type { Config } from "../config/schema.ts";
+import { contextTokens } from "../contestants/context-text.ts";
+import type { Provider } from "../contestants/provider.ts";
+import { isStall } from "../contestants/provider-trouble.ts";
 import type { RoundEnding, RoundRequest, Tokens } from "../contestants/round.ts";
-import { providerFailure } from "../protocol/failures.ts";
+import { cutToTokens, inputRoom } from "../contestants/tokens.ts";
+import { sumTokens } from "../spending/meter.ts";
 import type { ModelSpec } from "../store/values.ts";
-import { cleanText, createStreamCleaner } from "./clean-stream.ts";
-import { createThinkSplitter } from "./think-block.ts";
+import { callModel, type ModelCall, type ModelReply } from "./call-model.ts";
+import { type Fitted, fitWindow, surelyFits } from "./fit-window.ts";
+import { summaryRequest, toMessages } from "./messages.ts";
 
-const MAX_ANSWER_LENGTH = 2_000_000;
+/** Each time that the provider says a request is too long, the next is at most this share of it. */
+const SHRINK = 0.7;
+const MAX_SUMMARY_TOKENS = 1500;
 
-// The SDK would print its warnings to the console, naming the model.
-globalThis.AI_SDK_LOG_WARNINGS = false;
-
-/** Providers refuse an empty message, and some refuse two prompts in a row. */
-function toMessages({ history, prompt }: RoundRequest): ModelMessage[] {
-  const earlier = history.flatMap((exchange): ModelMessage[] => [
-    { role: "user", content: exchange.prompt },
-    { role: "assistant", content: exchange.text.trim() === "" ? "(no answer)" : exchange.text },
-  ]);
-  return [...earlier, { role: "user", content: prompt }];
+export interface Chatter {
+  provider: Provider;
+  model: ModelSpec;
+  overflow: Config["context"]["overflow"];
 }
 
-function troubleFrom(error: unknown, provider: Provider): Trouble {
-  const call = APICallError.isInstance(error) ? error : undefined;
-  const wording = error instanceof Error ? error.message : JSON.stringify(error);
-  const status = call?.responseBody?.includes("API_KEY_INVALID") ? 401 : call?.statusCode;
-  return {
-    failure: providerFailure(status),
-    detail: cleanText(withoutKey(provider, `${call?.statusCode ?? ""} ${wording}`))
-      .trim()
-      .slice(0, 2000),
-    retryAfterMs: retryAfterMs(call?.responseHeaders?.["retry-after"]),
+type Call = (messages: ModelMessage[], onPiece?: ModelCall["onPiece"]) => Promise<ModelReply>;
+
+function describeFit(
+  request: RoundRequest,
+  { dropped, context }: Fitted,
+  isSummarized: boolean,
+): string | null {
+  const rounds = dropped.length === 1 ? "Round 1 was" : `Rounds 1 to ${dropped.length} were`;
+  const notes = [];
+  if (dropped.length > 0)
+    notes.push(`${rounds} ${isSummarized ? "replaced by a summary" : "left out"} to fit the model's window.`);
+  if (contextTokens(context) < contextTokens(request.context))
+    notes.push("The context was shortened to fit the model's window.");
+  return notes.join(" ") || null;
+}
+
+/** Asks with as much of the conversation as `room` holds. Returns the reply, and the request's size if it was counted. */
+async function askWithin(room: number, request: RoundRequest, { overflow }: Chatter, call: Call) {
+  const fitted = await fitWindow(
+    request,
+    room,
+    overflow === "summarize" ? Math.floor(Math.min(MAX_SUMMARY_TOKENS, room / 8)) : 0,
+  );
+  const { summaryTokens } = fitted;
+  // If the summary fails, the exchanges are simply left out.
+  const summarized =
+    summaryTokens > 0 ? await call(summaryRequest(fitted.dropped, { room, summaryTokens })) : null;
+  const summary =
+    summarized && !summarized.trouble ? cutToTokens(summarized.text.trim(), summaryTokens) : null;
+
+  let note = describeFit(request, fitted, Boolean(summary));
+  const showNote = () => {
+    if (note) request.emit({ type: "status", text: note });
+    note = null;
   };
+  // Only the request that is answered gets its note.
+  const reply = await call(
+    toMessages({ ...request, history: fitted.kept, context: fitted.context }, summary),
+    (piece) => {
+      showNote();
+      request.emit(piece);
+    },
+  );
+  return { reply, fitted };
 }
 
-/** Cleans a model's pieces on their way to the voter, and keeps count of them. */
-function createAnswer(emit: RoundRequest["emit"]) {
-  const cleaners = { text: createStreamCleaner(), reasoning: createStreamCleaner() };
-  const answer = { length: 0, hasText: false };
-  const splitter = createThinkSplitter((piece) => {
-    answer.hasText ||= piece.type === "text" && piece.text.trim() !== "";
-    emit(piece);
-  });
-
-  function pass(type: "text" | "reasoning", text: string): void {
-    if (type === "text") splitter.push(text);
-    else if (text !== "") emit({ type, text });
+/** Asks until the provider no longer says that the request is too long, or nothing is left to drop. */
+async function ask(request: RoundRequest, chatter: Chatter, call: Call): Promise<ModelReply> {
+  const isRefusedAsTooLong = ({ trouble, hasAnswered }: ModelReply) =>
+    trouble?.failure === "too_long" && !hasAnswered;
+  let room = inputRoom(chatter.model.contextTokens);
+  if (surelyFits(request, room)) {
+    const reply = await call(toMessages(request, null), request.emit);
+    if (!isRefusedAsTooLong(reply)) return reply;
+    room = SHRINK * (await fitWindow(request, room, 0)).tokens;
   }
 
-  return Object.assign(answer, {
-    push(type: "text" | "reasoning", piece: string): void {
-      answer.length += piece.length;
-
-      pass(type, cleaners[type].push(piece));
-    },
-    end(): void {
-      pass("reasoning", cleaners.reasoning.end());
-      pass("text", cleaners.text.end());
-      splitter.end();
-    },
-  });
+  for (;;) {
+    const { reply, fitted } = await askWithin(room, request, chatter, call);
+    const canShrink = fitted.kept.length > 0 || fitted.summaryTokens > 0 || contextTokens(fitted.context) > 0;
+    if (!isRefusedAsTooLong(reply) || !canShrink) return reply;
+    room = SHRINK * fitted.tokens;
+  }
 }
 
 /** Streams one answer from a model. */
-export async function runChat(
-  request: RoundRequest,
-  provider: Provider,
-  model: ModelSpec,
-): Promise<RoundEnding> {
+export async function runChat(request: RoundRequest, chatter: Chatter): Promise<RoundEnding> {
   const startedAt = performance.now();
   const timeout = AbortSignal.timeout(Math.ceil(request.seconds * 1000));
-  const finished = new AbortController();
-  const answer = createAnswer(request.emit);
+  const signal = AbortSignal.any([request.signal, timeout]);
+  const used: Tokens[] = [];
   let heardAt = startedAt;
-  let tokens: Tokens | null = null;
-  let trouble: Trouble | null = null;
+  const onBytes = () => {
+    heardAt = performance.now();
+  };
 
-  try {
-    const { fullStream } = streamText({
-      model: languageModel(provider, model.id, () => {
-        heardAt = performance.now();
-      }),
-      messages: toMessages(request),
-      maxRetries: 0,
-      abortSignal: AbortSignal.any([request.signal, timeout, finished.signal]),
-      // Errors arrive in the stream too. Without this they would also be printed, request and all.
-      onError() {},
+  const { text, hasAnswered, trouble } = await ask(request, chatter, async (messages, onPiece) => {
+    const reply = await callModel({
+      provider: chatter.provider,
+      model: chatter.model.id,
+      messages,
+      signal,
+      onPiece,
+      onBytes,
     });
-    for await (const part of fullStream) {
-      if (part.type === "error") throw part.error;
-      if (part.type === "text-delta") answer.push("text", part.text);
-      if (part.type === "reasoning-delta") answer.push("reasoning", part.text);
-      if (part.type === "finish") {
-        if (part.rawFinishReason === undefined) throw new Error("The stream ended before its last event.");
-        const { inputTokens: input, outputTokens: output = 0, inputTokenDetails } = part.totalUsage;
-        if (input !== undefined)
-          tokens = { input, output, cachedInput: inputTokenDetails.cacheReadTokens ?? 0 };
-      }
-      if (answer.length > MAX_ANSWER_LENGTH) {
-        trouble = { failure: "output_limit", detail: "" };
-        break;
-      }
-    }
-  } catch (error) {
-    trouble = troubleFrom(error, provider);
-  }
-  finished.abort();
-  answer.end();
+    if (reply.tokens) used.push(reply.tokens);
+    return reply;
+  });
 
-  const measured = { tokens, seconds: (performance.now() - startedAt) / 1000 };
+  const measured = {
+    tokens: used.length > 0 ? sumTokens(used) : null,
+    seconds: (performance.now() - startedAt) / 1000,
+  };
   if (request.signal.aborted) return { ...measured, status: "stopped", trouble: null };
   if (timeout.aborted) {
-    const stalled = isStall(
-      { silentMs: performance.now() - heardAt, hasAnswered: answer.length > 0 },
-      request.seconds,
-    );
+    const stalled = isStall({ silentMs: performance.now() - heardAt, hasAnswered }, request.seconds);
     return {
       ...measured,
       status: "timed_out",
       trouble: stalled ? { failure: "provider_stalled", detail: "" } : null,
     };
   }
-  if (!answer.hasText) trouble ??= { failure: "nothing_produced", detail: "" };
-  return { ...measured, status: trouble ? "failed" : "done", trouble };
+  if (trouble || text.trim() === "")
+    return { ...measured, status: "failed", trouble: trouble ?? { failure: "nothing_produced", detail: "" } };
+  return { ...measured, status: "done", trouble: null };
 }

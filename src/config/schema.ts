@@ -15,11 +15,12 @@ function section<S extends z.ZodType>(schema: S, empty: object) {
 export const RoundSeconds = z.number().positive().max(86_400);
 const Count = z.int().positive();
 
+const KeyVariable = z
+  .string()
+  .regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, not the key itself");
+
 const Provider = ProviderAddress.extend({
-  apiKeyEnv: z
-    .string()
-    .regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, not the key itself")
-    .optional(),
+  apiKeyEnv: KeyVariable.optional(),
 });
 
 const Limits = z.strictObject({
@@ -41,6 +42,31 @@ const Sandbox = z.strictObject({
   outputMb: Count.default(64),
 });
 
+const Forge = z.strictObject({
+  type: z.enum(["github", "gitlab", "huggingface"]),
+  host: z
+    .string()
+    .toLowerCase()
+    .regex(/^[\w.-]+(:\d+)?$/, "must be a host's name, such as git.example.com"),
+  apiUrl: WebUrl.optional(),
+  gitUrl: z
+    .string()
+    .regex(/^(?!https?:\/\/[^/]*@)[^-]/, "must not hold a token: name that under tokenEnv")
+    .optional(),
+  tokenEnv: KeyVariable.optional(),
+});
+
+const Repositories = z.strictObject({
+  maxMb: z.number().positive().default(1024),
+  fetchSeconds: RoundSeconds.default(120),
+  cacheMb: z.number().positive().default(10_240),
+});
+
+const Context = z.strictObject({
+  tokens: z.int().min(1000).max(1_000_000).default(16_000),
+  overflow: z.enum(["drop", "summarize"]).default("drop"),
+});
+
 const Fields = z.strictObject({
   publicUrl: WebUrl.refine((url) => URL.parse(url)?.pathname === "/", "must have no path").optional(),
   signUp: z.enum(["open", "invitation"]).optional(),
@@ -50,6 +76,9 @@ const Fields = z.strictObject({
   limits: section(Limits, {}),
   selfMatchShare: z.number().min(0).max(1).default(0.05),
   localRepositories: section(z.array(z.string().min(1)), []),
+  forges: section(z.array(Forge), []),
+  repositories: section(Repositories, {}),
+  context: section(Context, {}),
   sandbox: section(Sandbox, {}),
 });
 

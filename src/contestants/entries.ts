@@ -10,18 +10,34 @@ import {
 } from "./pool.ts";
 import { PRACTICE_CONTESTANTS } from "./practice/contestants.ts";
 
-function fromModelEntry({ organization, name, website, ...model }: ModelEntry): NewContestant {
-  return { organization, name, website, spec: { kind: "model", model } };
+function fromModelEntry({
+  organization,
+  name,
+  website,
+  vision,
+  categories,
+  ...model
+}: ModelEntry): NewContestant {
+  return { organization, name, website, spec: { kind: "model", model, vision, categories } };
 }
 
-function fromAgentEntry(entry: AgentEntry): NewContestant {
-  if ("preset" in entry) {
-    const { preset, provider, model: id, price, ...label } = entry;
-    return { ...label, spec: { kind: "preset", preset, model: { provider, id, price } } };
-  }
-  const { organization, name, website, provider, model: id, price, ...manifest } = entry;
+function fromAgentEntry({
+  organization,
+  name,
+  website,
+  vision,
+  categories,
+  provider,
+  model: id,
+  price,
+  ...program
+}: AgentEntry): NewContestant {
   const model = provider && id ? { provider, id, price } : null;
-  return { organization, name, website, spec: { kind: "manifest", manifest, model } };
+  const label = { organization, name, website };
+  if (!("preset" in program))
+    return { ...label, spec: { kind: "manifest", manifest: program, model, vision, categories } };
+  if (!model) throw new Error("A preset always has a model.");
+  return { ...label, spec: { kind: "preset", preset: program.preset, model, vision, categories } };
 }
 
 /** Contestants as the config file and the set-up page write them. */

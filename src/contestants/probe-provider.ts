@@ -1,7 +1,7 @@
 // Questions to a provider that cost no tokens.
 
 import { z } from "zod";
-import { ArenaError, messageOf } from "../protocol/arena-error.ts";
+import { ArenaError, causeOf } from "../protocol/arena-error.ts";
 import type { OfferedModel } from "../protocol/setup.ts";
 import { tryJson } from "../protocol/text.ts";
 import type { WireApi } from "../protocol/vocabulary.ts";
@@ -20,6 +20,10 @@ const ModelPage = z.object({
         display_name: z.string().nullish(),
         context_length: z.number().nullish(),
         max_input_tokens: z.number().nullish(),
+        architecture: z
+          .object({ input_modalities: z.array(z.string()) })
+          .nullish()
+          .catch(null),
         pricing: z.object({ prompt: PerToken, completion: PerToken }).nullish().catch(null),
       }),
     )
@@ -55,8 +59,7 @@ async function ask(provider: Provider, path: string, body?: string) {
     });
     return { status: response.status, text: await response.text() };
   } catch (error) {
-    const cause = messageOf(error instanceof Error && error.cause ? error.cause : error);
-    const message = `Cannot reach ${provider.baseUrl} (${cause}). Check the URL, and that the server is up.`;
+    const message = `Cannot reach ${provider.baseUrl} (${causeOf(error)}). Check the URL, and that the server is up.`;
     throw refusal(provider, "provider_unreachable", message);
   }
 }
@@ -75,6 +78,7 @@ function modelsOn(page: z.infer<typeof ModelPage>): OfferedModel[] {
     return page.data.map(({ id, pricing, ...model }) => ({
       id,
       name: model.display_name ?? model.name ?? id,
+      vision: model.architecture?.input_modalities.includes("image"),
       contextTokens: model.context_length || model.max_input_tokens || undefined,
       price: pricing
         ? { input: perMillion(pricing.prompt), output: perMillion(pricing.completion) }

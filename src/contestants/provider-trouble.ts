@@ -20,7 +20,7 @@ export function isStall(silence: { silentMs: number; hasAnswered: boolean }, lim
 
 /** Whether a provider's error says that the request was longer than the model's window. */
 export function saysTooLong(errorText: string): boolean {
-  return /context.{0,20}(length|window|size)|(prompt|input) is too long|too many (input )?tokens|input token count/i.test(
+  return /context.{0,20}(length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens|input token count/i.test(
     errorText,
   );
 }

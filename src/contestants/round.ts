@@ -1,5 +1,6 @@
 // What running a round takes and gives, in either arena.
 
+import type { Context } from "../protocol/context.ts";
 import type { OutputEvent } from "../protocol/output.ts";
 import type { Trouble } from "./provider-trouble.ts";
 
@@ -15,7 +16,15 @@ export interface Exchange {
   text: string;
 }
 
+export interface Attachment {
+  name: string;
+  mediaType: string;
+  data: Buffer;
+}
+
 export interface RoundRequest {
+  context: Context | null;
+  attachments: Attachment[];
   /** The side's earlier rounds. */
   history: Exchange[];
   prompt: string;

@@ -19,7 +19,7 @@ const VOTES_PER_COMMIT = 1000;
 /** SQLite's lock is not fair, so a writer that never pauses would starve the server. */
 const PAUSE_MS = 3;
 /** Left for the contestants and categories that the arena itself adds later. */
-const HEADROOM = 100;
+const HEADROOM = 50;
 
 export interface ImportOptions {
   path: string;

@@ -1,23 +1,24 @@
 // The ratings thread. It has its own connection to the store, and answers with boards that are up to date.
 
 import { setImmediate as pause } from "node:timers/promises";
-import { parentPort, workerData } from "node:worker_threads";
-import { messageOf } from "../protocol/arena-error.ts";
+import { workerData } from "node:worker_threads";
+import { answerQuestions } from "../config/threads.ts";
 import type { Steps } from "../ratings/bradley-terry.ts";
 import { controlRatings } from "../ratings/controlled.ts";
 import { rateSelection } from "../ratings/rate.ts";
+import type { Tally } from "../ratings/tally.ts";
 import { connectStore } from "../store/store.ts";
 import { type FullBoard, toBoard, withLabels } from "./board.ts";
 import { type Filter, selectVotes } from "./filter.ts";
 import { AUDIENCE, catchUp, emptyLedger } from "./ledger.ts";
 
-export type Question = { id: number; filter: Filter };
-export type Answer = { id: number; board: FullBoard } | { id: number; error: string };
-
 const MAX_CACHED = 64;
+const MAX_TALLIES = 12;
 
 const store = connectStore(workerData);
 const cache = new Map<string, Promise<FullBoard>>();
+/** The tallies of the boards that were asked for last, so that a new vote costs no pass over the old ones. */
+const memories = new Map<string, { tally?: Tally }>();
 let ledger = emptyLedger();
 let latestRefresh: Promise<unknown> = Promise.resolve();
 
@@ -29,6 +30,7 @@ function refresh(): Promise<void> {
   latestRefresh = done.catch(() => {
     // Some of the change may have been added, so start again from nothing.
     ledger = emptyLedger();
+    memories.clear();
   });
   return done;
 }
@@ -55,10 +57,20 @@ function newcomers(filter: Filter): string[] {
     .map(({ id }) => id);
 }
 
+function memoryFor({ controlled, ...filter }: Filter) {
+  const key = JSON.stringify(filter);
+  const memory = memories.get(key) ?? {};
+  memories.delete(key);
+  memories.set(key, memory);
+  const [oldest] = memories.keys();
+  if (oldest !== undefined && memories.size > MAX_TALLIES) memories.delete(oldest);
+  return memory;
+}
+
 async function compute(filter: Filter): Promise<FullBoard> {
   const asOf = Date.now();
   const selection = selectVotes(ledger.books[filter.arena], filter);
-  const plain = rateSelection(selection, newcomers(filter));
+  const plain = rateSelection(selection, newcomers(filter), memoryFor(filter));
   const ratings = filter.controlled ? await runWithPauses(controlRatings(selection, plain)) : plain;
   return withLabels(toBoard(ratings, { categories: selection.categories, asOf }), ledger.contestants);
 }
@@ -72,10 +84,4 @@ async function boardFor(filter: Filter): Promise<FullBoard> {
   return board;
 }
 
-parentPort?.on("message", async ({ id, filter }: Question) => {
-  const answer: Answer = await boardFor(filter).then(
-    (board) => ({ id, board }),
-    (error: unknown) => ({ id, error: messageOf(error) }),
-  );
-  parentPort?.postMessage(answer);
-});
+answerQuestions(boardFor);

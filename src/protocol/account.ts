@@ -42,6 +42,7 @@ export const Session = z.object({
   person: Person.extend({ acceptedTerms: z.boolean(), hasPassword: z.boolean() }).nullable(),
   signUp: z.enum(["open", "invitation"]),
   arenas: z.object({ chat: ArenaState, agent: ArenaState }),
+  forges: z.array(z.string()).describe("The hosts whose links the arena fetches"),
   localRepositories: z.array(z.string()).describe("Empty unless the person is a member"),
   practiceTask: z.object({ prompt: z.string(), check: z.string() }),
 });

@@ -1,8 +1,16 @@
 import { z } from "zod";
 import { FAILURES, type FailureCode } from "./failures.ts";
 import { Changes, CommandResult, OutputEvent } from "./output.ts";
-import { Prompt, storable } from "./text.ts";
-import { ARENAS, BATTLE_STATES, OUTCOMES, ROUND_STATUSES, SIDES } from "./vocabulary.ts";
+import { Line, Prompt, storable } from "./text.ts";
+import {
+  ARENAS,
+  ATTACHMENT_LIMITS,
+  BATTLE_STATES,
+  CATEGORIES,
+  OUTCOMES,
+  ROUND_STATUSES,
+  SIDES,
+} from "./vocabulary.ts";
 
 const Failure = z.enum(Object.keys(FAILURES) as FailureCode[]);
 
@@ -61,6 +69,9 @@ export const Battle = z.object({
     check: z.string().nullable(),
     baseline: Baseline.nullable(),
     roundSeconds: z.number(),
+    category: z.string().nullable(),
+    hasContext: z.boolean(),
+    attachments: z.array(z.object({ name: z.string(), mediaType: z.string() })),
   }),
   placeInLine: z.number().nullable().describe("1 is next. Null unless a round waits for a free sandbox"),
   vote: z.enum(OUTCOMES).nullable(),
@@ -98,6 +109,11 @@ export const NewBattle = z.strictObject({
   repo: OptionalText,
   setup: OptionalText,
   check: OptionalText,
+  category: z.enum(CATEGORIES).optional().describe("Worked out from the prompt if left out"),
+  attachments: z
+    .array(z.strictObject({ name: Line, data: z.string().regex(/^[A-Za-z0-9+/]*={0,2}$/, "must be base64") }))
+    .max(ATTACHMENT_LIMITS.count, `must be at most ${ATTACHMENT_LIMITS.count} files`)
+    .default([]),
 });
 export type NewBattle = z.infer<typeof NewBattle>;
 
@@ -114,11 +130,3 @@ export const BattleList = z.object({
   next: z.string().nullable().describe("Pass as `before` for older battles"),
 });
 export type BattleList = z.infer<typeof BattleList>;
-
-export const RepositoryPreview = z.object({
-  name: z.string(),
-  commit: z.string(),
-  setup: z.string().nullable().describe("Suggested by the repository's own files"),
-  check: z.string().nullable(),
-});
-export type RepositoryPreview = z.infer<typeof RepositoryPreview>;

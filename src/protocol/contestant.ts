@@ -2,7 +2,7 @@ import { z } from "zod";
 import { FOLLOWUP_STYLES, hasOpenQuote, PROMPT_STYLES } from "./manifest-command.ts";
 import { oneOf } from "./one-of.ts";
 import { Line, WebUrl } from "./text.ts";
-import { PROTOCOLS, WIRE_APIS } from "./vocabulary.ts";
+import { CATEGORIES, PROTOCOLS, WIRE_APIS } from "./vocabulary.ts";
 
 export const Price = z
   .strictObject({
@@ -30,7 +30,15 @@ export const Label = z.strictObject({
   website: WebUrl.optional(),
 });
 
+/** Which tasks a contestant is drawn for. */
+const Abilities = z.strictObject({
+  vision: z.boolean().optional().describe("It can see images"),
+  categories: z.array(z.enum(CATEGORIES)).min(1).optional().describe("It takes only tasks of these"),
+});
+export type Abilities = z.infer<typeof Abilities>;
+
 export const ModelEntry = Label.extend({
+  ...Abilities.shape,
   provider: ProviderName,
   id: Line,
   contextTokens: z.int().positive().optional(),
@@ -77,9 +85,13 @@ export type Manifest = z.infer<typeof Manifest>;
 export const AgentModel = z.strictObject({ provider: ProviderName, model: Line, price: Price.optional() });
 export type AgentModel = z.infer<typeof AgentModel>;
 
-export const PresetEntry = Label.extend({ preset: Line, ...AgentModel.shape });
+export const PresetEntry = Label.extend({ ...Abilities.shape, preset: Line, ...AgentModel.shape });
 
-export const ManifestEntry = Label.extend({ ...Manifest.shape, ...AgentModel.partial().shape }).refine(
+export const ManifestEntry = Label.extend({
+  ...Abilities.shape,
+  ...Manifest.shape,
+  ...AgentModel.partial().shape,
+}).refine(
   (entry) => (entry.provider === undefined) === (entry.model === undefined),
   'needs both "provider" and "model", or neither',
 );

@@ -18,6 +18,7 @@ export const FAILURES = {
   provider_busy: { fault: "provider", message: "The provider is over its rate limit. Try again shortly." },
   provider_stalled: { fault: "provider", message: "The provider stopped sending, and time ran out." },
   provider_error: { fault: "provider", message: "The provider failed to answer." },
+  too_long: { fault: "task", message: "The prompt is longer than the model can take." },
   setup_failed: { fault: "task", message: "The task's setup command failed, so nothing was run." },
   arena_error: { fault: "arena", message: "The arena failed to run this round." },
 } as const;

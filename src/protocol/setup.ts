@@ -6,6 +6,7 @@ export const OfferedModel = z.object({
   id: z.string(),
   name: z.string(),
   contextTokens: z.number().optional(),
+  vision: z.boolean().optional(),
   price: Price.optional(),
 });
 export type OfferedModel = z.infer<typeof OfferedModel>;

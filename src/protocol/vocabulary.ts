@@ -31,6 +31,23 @@ export type WireApi = (typeof WIRE_APIS)[number];
 export const PERIODS = ["day", "week", "month", "year"] as const;
 export type Period = (typeof PERIODS)[number];
 
+export const CATEGORIES = [
+  "requirements",
+  "design",
+  "implementation",
+  "debugging",
+  "refactoring",
+  "review",
+  "testing",
+  "documentation",
+  "explanation",
+  "release",
+  "management",
+] as const;
+export type Category = (typeof CATEGORIES)[number];
+
+/** An image of this size is still under Anthropic's 5 MB once it is in base64. */
+export const ATTACHMENT_LIMITS = { count: 10, bytes: 3_500_000, totalBytes: 10_000_000 };
 export const MAX_PROMPT_BYTES = 500 * 1024;
 export const MIN_PASSWORD_LENGTH = 8;
 

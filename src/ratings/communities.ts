@@ -3,9 +3,9 @@
 import { UndirectedGraph } from "graphology";
 import louvain from "graphology-communities-louvain";
 import { Matrix } from "ml-matrix";
-import { add, sigmoid } from "./bradley-terry.ts";
+import { sigmoid } from "./bradley-terry.ts";
 import type { Meetings } from "./meetings.ts";
-import { SCORES } from "./vote.ts";
+import type { Tally } from "./tally.ts";
 import type { Selection } from "./vote-columns.ts";
 
 const SEED = 1;
@@ -38,44 +38,35 @@ function surprise(excess: number, variance: number): number {
 }
 
 function profilesByCategory(
-  { columns, indexes }: Selection,
+  { columns }: Selection,
+  tally: Tally,
   { members }: Meetings,
   theta: number[],
 ): Profiles | null {
-  const { votes, categories } = columns;
-  if (categories.names.length < 2) return null;
-
-  const size = columns.contestants.names.length;
-  const expected = new Float64Array(size * size);
-  for (const [i, one] of members.entries()) {
-    for (const [j, other] of members.entries())
-      expected[one * size + other] = sigmoid((theta[i] ?? 0) - (theta[j] ?? 0));
-  }
-
-  const excess = new Float64Array((categories.names.length + 1) * size);
-  const variance = new Float64Array(excess.length);
-  for (let place = 0; place < indexes.length; place++) {
-    const index = indexes[place] ?? 0;
-    const a = votes.a[index] ?? 0;
-    const b = votes.b[index] ?? 0;
-    if (a === b) continue;
-    const first = (votes.category[index] ?? 0) * size;
-    const p = expected[a * size + b] ?? 0;
-    const residual = (SCORES[votes.outcome[index] ?? 0] ?? 0) - p;
-    add(excess, first + a, residual);
-    add(excess, first + b, -residual);
-    add(variance, first + a, p * (1 - p));
-    add(variance, first + b, p * (1 - p));
-  }
-
-  const firstOf = (name: string) => ((categories.find(name) ?? 0) + 1) * size;
-  const names = categories.names
-    .filter((name) => variance.subarray(firstOf(name), firstOf(name) + size).some(Boolean))
+  const { size, categoryPairs, categoryScores } = tally;
+  const firstOf = (name: string) => ((columns.categories.find(name) ?? 0) + 1) * size;
+  const names = columns.categories.names
+    .filter((name) => categoryScores.subarray(firstOf(name), firstOf(name) + size).some(Boolean))
     .sort();
   if (names.length < 2) return null;
-  const rowOf = (member: number) =>
-    names.map((name) => surprise(excess[firstOf(name) + member] ?? 0, variance[firstOf(name) + member] ?? 0));
-  return { basis: "category", names, matrix: new Matrix(members.map(rowOf)) };
+
+  const rows = members.map((one, i) => {
+    const chances = theta.map((other) => sigmoid((theta[i] ?? 0) - other));
+    return names.map(firstOf).map((first) => {
+      let excess = categoryScores[first + one] ?? 0;
+      let variance = 0;
+      members.forEach((other, j) => {
+        const met =
+          (categoryPairs[(first + one) * size + other] ?? 0) +
+          (categoryPairs[(first + other) * size + one] ?? 0);
+        const p = chances[j] ?? 0;
+        excess -= met * p;
+        variance += met * p * (1 - p);
+      });
+      return surprise(excess, variance);
+    });
+  });
+  return { basis: "category", names, matrix: new Matrix(rows) };
 }
 
 function profilesByOpponent(
@@ -165,9 +156,14 @@ function strengthsOf({ matrix, names }: Profiles, members: number[]): string[] {
     .map(({ name }) => name);
 }
 
-export function findCommunities(selection: Selection, meetings: Meetings, theta: number[]): Communities {
+export function findCommunities(
+  selection: Selection,
+  tally: Tally,
+  meetings: Meetings,
+  theta: number[],
+): Communities {
   const profiles =
-    profilesByCategory(selection, meetings, theta) ?? profilesByOpponent(selection, meetings, theta);
+    profilesByCategory(selection, tally, meetings, theta) ?? profilesByOpponent(selection, meetings, theta);
   const edges = similarities(profiles.matrix);
   const community = partition(edges, entryOrder(theta, profiles.matrix));
   const shares = modularityShares(edges, community);

@@ -35,7 +35,7 @@ function roundFigures(tally: Tally, contestant: number) {
   for (let rounds = 1; rounds < ROUND_SLOTS; rounds++) {
     const { wins, losses, ties, bothBad, votes, score } = outcomesAt(
       tally.rounds,
-      contestant * ROUND_SLOTS + rounds,
+      rounds * tally.size + contestant,
     );
     const group = groups[Math.min(rounds, LAST_ROUND_GROUP) - 1];
     if (votes === 0 || !group) continue;

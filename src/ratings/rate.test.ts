@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { pairChances, rate, rateControlled } from "./index.ts";
+import { pairChances, rate, rateControlled, VoteColumns } from "./index.ts";
+import { rateSelection } from "./rate.ts";
 
 const SEEDED = { seed: 1, numRuns: 300 };
 const NAMES = ["p", "q", "r", "s", "t", "u"];
@@ -131,7 +132,7 @@ test("Elo follows the votes' times, and not their order in the list", () => {
     { a: "x", b: "y", outcome: "b" },
   ];
   const elo = (votes) => row(rate(votes), "x").elo;
-  expect(elo([win])).toBe(1002);
+  expect(elo([win])).toBeCloseTo(1002, 11);
   expect(elo([win, loss])).toBeLessThan(1000);
   expect(
     elo([
@@ -172,6 +173,27 @@ test("every pair keeps a floor in the draw, and no contestant passes its cap", (
         );
         const shares = pool.map((_, i) => total(chances.filter(({ pair }) => pair.includes(i))));
         expect(Math.max(...shares)).toBeLessThanOrEqual(Math.max(0.23, 3 / pool.length) * 1.02);
+      },
+    ),
+    SEEDED,
+  );
+});
+
+test("going on from an earlier tally gives what counting afresh gives, also after a vote is taken out", () => {
+  fc.assert(
+    fc.property(
+      fc.array(fc.array(anyVote, { maxLength: 30 }), { maxLength: 6 }),
+      fc.nat(60),
+      (batches, ruledOut) => {
+        const [columns, memory] = [new VoteColumns(), {}];
+        for (const [n, batch] of batches.entries()) {
+          for (const one of batch) columns.add(one);
+          const selection = {
+            columns,
+            indexes: columns.inOrder().filter((index) => n < 3 || index !== ruledOut),
+          };
+          expect(rateSelection(selection, [], memory)).toEqual(rateSelection(selection));
+        }
       },
     ),
     SEEDED,

@@ -12,7 +12,7 @@ import {
   PROVISIONAL_BELOW,
   placeRows,
 } from "./standing.ts";
-import { type Tally, tallyVotes } from "./tally.ts";
+import { eloOf, type Tally, tallyVotes } from "./tally.ts";
 import type { Selection } from "./vote-columns.ts";
 
 /** A number that is not defined yet is null. */
@@ -51,7 +51,7 @@ const UNRATED: Figures = {
 
 function rateMembers(selection: Selection, tally: Tally, meetings: Meetings) {
   const fit = runToEnd(fitBradleyTerry(meetings.observations));
-  const { community, shares, ...communities } = findCommunities(selection, meetings, fit.values);
+  const { community, shares, ...communities } = findCommunities(selection, tally, meetings, fit.values);
   const eigenvector = eigenvectorCentrality(meetings);
   const walk = pageRank(meetings);
   const votes = meetings.counts.sum("row");
@@ -60,7 +60,7 @@ function rateMembers(selection: Selection, tally: Tally, meetings: Meetings) {
     votes: votes[i] ?? 0,
     provisional: (votes[i] ?? 0) < PROVISIONAL_BELOW,
     ...estimateOf(fit.values[i] ?? 0, marginIn(fit, i)),
-    elo: tally.elo[member] ?? null,
+    elo: eloOf(tally, member),
     winRate: averageWinRate(meetings, i),
     eigenvector: eigenvector[i] ?? null,
     pageRank: walk[i] ?? null,
@@ -73,11 +73,19 @@ function rateMembers(selection: Selection, tally: Tally, meetings: Meetings) {
   };
 }
 
-/** Every column but the controlled rating. Those in `alsoList` get a row even if they have no votes. */
-export function rateSelection(selection: Selection, alsoList: string[] = []): Ratings {
+/**
+ * Every column but the controlled rating. Those in `alsoList` get a row even if they have no votes.
+ * Passing the same `memory` each time for the same columns saves counting the old votes again.
+ */
+export function rateSelection(
+  selection: Selection,
+  alsoList: string[] = [],
+  memory: { tally?: Tally } = {},
+): Ratings {
   const { contestants } = selection.columns;
   const listed = new Set(alsoList.map((name) => contestants.number(name)));
-  const tally = tallyVotes(selection);
+  const tally = tallyVotes(selection, memory.tally);
+  memory.tally = tally;
   const meetings = meetingsOf(tally, contestants.names);
   const rated = meetings.members.length > 0 ? rateMembers(selection, tally, meetings) : null;
 

@@ -26,13 +26,43 @@ export const REVISION = { votes: 0, wonBack: 1, lost: 2, count: 3 };
 /** Indexed by the contestants' numbers in the columns. */
 export interface Tally {
   size: number;
+  /** The votes that have been counted. */
+  indexes: Uint32Array;
   /** By side A, side B and outcome. The diagonal holds the self-matches. */
-  pairs: Float64Array;
-  /** By contestant, its rounds and the outcome as it saw it. */
-  rounds: Float64Array;
-  elo: Float64Array;
+  pairs: Uint32Array;
+  /** By a side's rounds, its contestant and the outcome as it saw it. */
+  rounds: Uint32Array;
+  /** By the category as the columns hold it, side A and side B. */
+  categoryPairs: Uint32Array;
+  /** By category and contestant. */
+  categoryScores: Float64Array;
+  /** 10^((Elo − 1000) / 400), which makes an expected score one division. */
+  eloOdds: Float64Array;
   measures: Float64Array;
   revisions: Float64Array;
+}
+
+function increment(counts: Uint32Array, index: number): void {
+  counts[index] = (counts[index] ?? 0) + 1;
+}
+
+/**
+ * Elo: each side moves by K times its score less its expected score, so its odds are multiplied by e^±x.
+ * |x| is under 0.024, where these terms of cosh and sinh are exact to a double's last bit, and far cheaper than `exp`.
+ */
+function updateElo(odds: Float64Array, a: number, b: number, score: number): void {
+  const oddsA = odds[a] ?? 1;
+  const oddsB = odds[b] ?? 1;
+  const x = (ELO_K / POINTS_PER_UNIT) * (score - oddsA / (oddsA + oddsB));
+  const square = x * x;
+  const cosh = 1 + square * (1 / 2 + square * (1 / 24 + square * (1 / 720)));
+  const sinh = x * (1 + square * (1 / 6 + square * (1 / 120 + square * (1 / 5040))));
+  odds[a] = oddsA * (cosh + sinh);
+  odds[b] = oddsB * (cosh - sinh);
+}
+
+export function eloOf({ eloOdds }: Tally, contestant: number): number {
+  return BASE_RATING + POINTS_PER_UNIT * Math.log(eloOdds[contestant] ?? 1);
 }
 
 function addMeasures(
@@ -64,38 +94,60 @@ function addRevision({ revisions }: Tally, contestant: number, gain: number): vo
     add(revisions, contestant * REVISION.count + (gain > 0 ? REVISION.wonBack : REVISION.lost), 1);
 }
 
-export function tallyVotes(selection: Selection): Tally {
-  const { columns, indexes } = selection;
-  const { votes } = columns;
+function emptyTally({ columns }: Selection): Tally {
   const size = columns.contestants.names.length;
-  const tally: Tally = {
+  const categories = columns.categories.names.length + 1;
+  return {
     size,
-    pairs: new Float64Array(size * size * OUTCOME_COUNT),
-    rounds: new Float64Array(size * ROUND_SLOTS * OUTCOME_COUNT),
-    elo: new Float64Array(size).fill(BASE_RATING),
+    indexes: new Uint32Array(0),
+    pairs: new Uint32Array(size * size * OUTCOME_COUNT),
+    rounds: new Uint32Array(ROUND_SLOTS * size * OUTCOME_COUNT),
+    categoryPairs: new Uint32Array(categories * size * size),
+    categoryScores: new Float64Array(categories * size),
+    eloOdds: new Float64Array(size).fill(1),
     measures: new Float64Array(size * MEASURE.count),
     revisions: new Float64Array(size * REVISION.count),
   };
-  const { pairs, rounds, elo } = tally;
+}
 
-  for (let place = 0; place < indexes.length; place++) {
+/** Whether a selection is the votes of a tally and then some, among the same contestants and categories. */
+function continues({ columns, indexes }: Selection, tally: Tally): boolean {
+  const size = columns.contestants.names.length;
+  if (tally.size !== size || tally.categoryScores.length !== (columns.categories.names.length + 1) * size)
+    return false;
+  const counted = tally.indexes;
+  for (let place = 0; place < counted.length; place++) if (counted[place] !== indexes[place]) return false;
+  return true;
+}
+
+/** Given an earlier tally of the same columns, this counts only what has come since, where it can, into that. */
+export function tallyVotes(selection: Selection, earlier?: Tally): Tally {
+  const tally = earlier && continues(selection, earlier) ? earlier : emptyTally(selection);
+  const { size, pairs, rounds, categoryPairs, categoryScores, eloOdds } = tally;
+  const { indexes } = selection;
+  const { votes } = selection.columns;
+  const first = tally.indexes.length;
+  tally.indexes = indexes;
+
+  for (let place = first; place < indexes.length; place++) {
     const index = indexes[place] ?? 0;
     const a = votes.a[index] ?? 0;
     const b = votes.b[index] ?? 0;
     const outcome = votes.outcome[index] ?? 0;
-    add(pairs, (a * size + b) * OUTCOME_COUNT + outcome, 1);
+    increment(pairs, (a * size + b) * OUTCOME_COUNT + outcome);
     if (a === b) continue;
 
     const roundsA = votes.roundsA[index] ?? 1;
     const roundsB = votes.roundsB[index] ?? 1;
-    add(rounds, (a * ROUND_SLOTS + roundsA) * OUTCOME_COUNT + outcome, 1);
-    add(rounds, (b * ROUND_SLOTS + roundsB) * OUTCOME_COUNT + (MIRRORED[outcome] ?? 0), 1);
+    increment(rounds, (roundsA * size + a) * OUTCOME_COUNT + outcome);
+    increment(rounds, (roundsB * size + b) * OUTCOME_COUNT + (MIRRORED[outcome] ?? 0));
 
-    // Elo: each side moves by K times its score less 1 / (1 + 10^(gap / 400)).
     const score = SCORES[outcome] ?? 0;
-    const change = ELO_K * (score - 1 / (1 + Math.exp(((elo[b] ?? 0) - (elo[a] ?? 0)) / POINTS_PER_UNIT)));
-    add(elo, a, change);
-    add(elo, b, -change);
+    const category = (votes.category[index] ?? 0) * size;
+    increment(categoryPairs, (category + a) * size + b);
+    add(categoryScores, category + a, score);
+    add(categoryScores, category + b, 1 - score);
+    updateElo(eloOdds, a, b, score);
 
     const measured = votes.measured[index] ?? 0;
     if (measured > 0) {
@@ -113,7 +165,7 @@ export function tallyVotes(selection: Selection): Tally {
 }
 
 /** The four counts that start at a place in `pairs` or `rounds`. */
-export function outcomesAt(counts: Float64Array, cell: number) {
+export function outcomesAt(counts: Uint32Array | Float64Array, cell: number) {
   const count = (outcome: keyof typeof OUTCOME_CODES) =>
     counts[cell * OUTCOME_COUNT + OUTCOME_CODES[outcome]] ?? 0;
   const [wins, losses, ties, bothBad] = [count("a"), count("b"), count("tie"), count("both_bad")];

@@ -2,7 +2,7 @@ import { type Measures, OUTCOME_CODES, type Vote } from "./vote.ts";
 
 /** The fit is cubic in the contestants. */
 export const MAX_CONTESTANTS = 1000;
-export const MAX_CATEGORIES = 1000;
+export const MAX_CATEGORIES = 200;
 export const MAX_STYLE_COUNTS = 4;
 const MAX_ROUNDS = 255;
 const FIRST_CAPACITY = 1024;

@@ -1,15 +1,16 @@
-import { rename } from "node:fs/promises";
+import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { DataFolder } from "../config/data-folder.ts";
 import { packageFile } from "../config/package-file.ts";
-import { PRACTICE_REPOSITORY } from "../protocol/vocabulary.ts";
-import { removeTree } from "../sandbox/box.ts";
 import { git, gitText, initBare } from "../sandbox/git.ts";
 import { exists, runCommand } from "../sandbox/host-command.ts";
 import type { Base } from "../sandbox/workspace.ts";
 import { newId } from "../store/ids.ts";
 import type { RepositoryPin } from "../store/values.ts";
+import type { Cache } from "./cache.ts";
+import type { Forge } from "./forges/forge.ts";
 import { ANY_OWNER } from "./local.ts";
+import type { Mirrors } from "./mirrors.ts";
 
 const FETCH_SECONDS = 300;
 
@@ -27,11 +28,11 @@ async function commitFolder(gitDir: string, folder: string | null): Promise<stri
   if (folder)
     await git([`--work-tree=${folder}`, "-c", "core.fileMode=false", "add", "--all"], { env, cwd: folder });
   const tree = await gitText(["write-tree"], { env });
-  await removeTree(env.GIT_INDEX_FILE);
+  await rm(env.GIT_INDEX_FILE, { force: true });
   return gitText(["commit-tree", "-m", "Start", tree], { env });
 }
 
-async function fetchCommit(gitDir: string, { source, commit }: RepositoryPin): Promise<string> {
+async function fetchCommit(gitDir: string, source: string, commit: string): Promise<string> {
   const uploadPack = `--upload-pack=git ${ANY_OWNER.map((word) => `'${word}'`).join(" ")} upload-pack`;
   const flags = [
     "--quiet",
@@ -47,12 +48,26 @@ async function fetchCommit(gitDir: string, { source, commit }: RepositoryPin): P
   return commit;
 }
 
+const fillWithPractice: Fill = (gitDir) => commitFolder(gitDir, packageFile("practice/repository"));
+
+type Fill = (gitDir: string) => Promise<string>;
+type Work<T> = (base: Base) => Promise<T>;
+
 /** Cuts and caches bases: one commit each, so that later history cannot leak an answer. */
-export function createBases(folder: DataFolder) {
+export function createBases({
+  folder,
+  cache,
+  mirrors,
+  forges,
+}: {
+  folder: DataFolder;
+  cache: Cache;
+  mirrors: Mirrors;
+  forges: Forge[];
+}) {
   const cutting = new Map<string, Promise<Base>>();
 
-  async function cut(key: string, fill: (gitDir: string) => Promise<string>): Promise<Base> {
-    const path = join(folder.cache, `${key}.git`);
+  async function cut(path: string, fill: Fill): Promise<Base> {
     if (await exists(path))
       return { path, commit: await gitText([`--git-dir=${path}`, "rev-parse", "HEAD"]) };
 
@@ -62,35 +77,43 @@ export function createBases(folder: DataFolder) {
       const commit = await fill(draft);
       await git([`--git-dir=${draft}`, "update-ref", "HEAD", commit]);
       // A sandbox reads it as another user.
-      await runCommand(["chmod", "-R", "a+rX", draft]);
+      if (process.platform === "linux") await runCommand(["chmod", "-R", "a+rX", draft]);
       await rename(draft, path);
       return { path, commit };
     } finally {
-      await removeTree(draft);
+      await rm(draft, { recursive: true, force: true });
     }
   }
 
   /** Simultaneous battles share one cut. */
-  function shared(key: string, fill: (gitDir: string) => Promise<string>): Promise<Base> {
-    const base = cutting.get(key) ?? cut(key, fill).finally(() => cutting.delete(key));
-    cutting.set(key, base);
-    return base;
+  function useCut<T>(key: string, fill: Fill, work: Work<T>): Promise<T> {
+    return cache.use(`base-${key}.git`, async (path) => {
+      const base = cutting.get(key) ?? cut(path, fill).finally(() => cutting.delete(key));
+      cutting.set(key, base);
+      return work(await base);
+    });
   }
 
-  const practice = () =>
-    shared("practice", (gitDir) => commitFolder(gitDir, packageFile("practice/repository")));
+  function fillFrom({ name, commit, origin }: RepositoryPin): Fill {
+    if (origin.kind === "practice") return fillWithPractice;
+    if (origin.kind === "local") return (gitDir) => fetchCommit(gitDir, origin.gitDir, commit);
+    return async (gitDir) => {
+      const forge = forges.find(({ host }) => host === origin.host);
+      if (!forge) throw new Error(`${origin.host} is no longer a configured forge.`);
+      return mirrors.use({ forge, repo: name, isPrivate: origin.isPrivate }, async (mirror) => {
+        if (!(await mirror.commit(commit))) throw new Error(`Commit ${commit} is no longer in ${name}.`);
+        return fetchCommit(gitDir, mirror.path, commit);
+      });
+    };
+  }
 
   return {
-    /** The base for a task's repository, or an empty one for a task with none. */
-    get(pin: RepositoryPin | null): Promise<Base> {
-      if (pin === null) return shared("empty", (gitDir) => commitFolder(gitDir, null));
-      if (pin.source === PRACTICE_REPOSITORY) return practice();
-      return shared(pin.commit, (gitDir) => fetchCommit(gitDir, pin));
-    },
+    usePractice: <T>(work: Work<T>) => useCut("practice", fillWithPractice, work),
 
-    async pinPractice(): Promise<RepositoryPin> {
-      return { name: PRACTICE_REPOSITORY, source: PRACTICE_REPOSITORY, commit: (await practice()).commit };
+    /** Runs `work` on the base of a task's repository, or on an empty one for a task with none. */
+    use<T>(pin: RepositoryPin | null, work: Work<T>): Promise<T> {
+      if (pin === null) return useCut("empty", (gitDir) => commitFolder(gitDir, null), work);
+      return useCut(pin.origin.kind === "practice" ? "practice" : pin.commit, fillFrom(pin), work);
     },
   };
 }
-export type Bases = ReturnType<typeof createBases>;

@@ -3,7 +3,6 @@ import { basename, isAbsolute, resolve } from "node:path";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { gitText } from "../sandbox/git.ts";
 import { isWithin } from "../sandbox/host-command.ts";
-import type { RepositoryPin } from "../store/values.ts";
 
 /** The host has vouched for these folders, whoever owns them. */
 export const ANY_OWNER = ["-c", "safe.directory=*"];
@@ -13,7 +12,10 @@ function refuse(code: string, message: string): ArenaError {
 }
 
 /** Pins a repository in one of the allowed folders at its HEAD. */
-export async function pinLocalRepository(path: string, allowedFolders: string[]): Promise<RepositoryPin> {
+export async function pinLocalRepository(
+  path: string,
+  allowedFolders: string[],
+): Promise<{ name: string; commit: string; gitDir: string }> {
   const folders = await Promise.all(allowedFolders.map((folder) => realpath(folder).catch(() => folder)));
   const isAllowed = (place: string) =>
     [...allowedFolders, ...folders].some((folder) => isWithin(place, folder));
@@ -38,5 +40,5 @@ export async function pinLocalRepository(path: string, allowedFolders: string[])
 
   const commit = await revParse("--verify", "HEAD^{commit}");
   if (commit === null) throw refuse("no_commit", `${path} has no commit yet. Commit something first.`);
-  return { name: basename((await revParse("--show-toplevel")) ?? real), source, commit };
+  return { name: basename((await revParse("--show-toplevel")) ?? real), commit, gitDir: source };
 }

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { access, constants, stat } from "node:fs/promises";
 import { delimiter, isAbsolute, join, relative, sep } from "node:path";
-import { buffer, text } from "node:stream/consumers";
+import { text } from "node:stream/consumers";
 
 export interface CommandOptions {
   cwd?: string;
@@ -10,6 +10,8 @@ export interface CommandOptions {
   env?: NodeJS.ProcessEnv;
   stdin?: string | Buffer;
   signal?: AbortSignal;
+  /** The command is ended once it has printed this much. */
+  maxBytes?: number;
 }
 
 export interface CommandExit {
@@ -21,20 +23,32 @@ export interface CommandExit {
 /** Runs one of the host's own programs, with no shell, and returns how it ended. */
 export async function tryCommand([program = "", ...args]: string[], options: CommandOptions = {}) {
   const env = { PATH: process.env.PATH, SYSTEMROOT: process.env.SYSTEMROOT, LC_ALL: "C", ...options.env };
-  const child = spawn(program, args, {
-    cwd: options.cwd,
-    env,
-    signal: options.signal,
-    killSignal: "SIGKILL",
+  // In a group of its own, so that ending it also ends the helpers that it has started.
+  const detached = process.platform !== "win32";
+  const child = spawn(program, args, { cwd: options.cwd, env, detached });
+  const kill = () => {
+    if (child.pid !== undefined && child.exitCode === null && child.signalCode === null)
+      process.kill(detached ? -child.pid : child.pid, "SIGKILL");
+  };
+
+  const chunks: Buffer[] = [];
+  let size = 0;
+  child.stdout.on("data", (chunk: Buffer) => {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > (options.maxBytes ?? Infinity)) kill();
   });
   // A program may exit without reading its input. Its exit code says whether that was a fault.
   child.stdin.on("error", () => {}).end(options.stdin);
-  const [stdout, stderr] = await Promise.all([
-    buffer(child.stdout),
-    text(child.stderr),
-    once(child, "close"),
-  ]);
-  return { code: child.exitCode, stdout, stderr } satisfies CommandExit;
+  options.signal?.addEventListener("abort", kill);
+  const [stderr] = await Promise.all([text(child.stderr), once(child, "close")]).finally(() =>
+    options.signal?.removeEventListener("abort", kill),
+  );
+  return {
+    code: child.exitCode,
+    stdout: Buffer.concat(chunks).subarray(0, options.maxBytes),
+    stderr,
+  } satisfies CommandExit;
 }
 
 /** Like `tryCommand`, but returns the output and throws on failure. */

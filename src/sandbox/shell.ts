@@ -1,8 +1,8 @@
-import { stripVTControlCharacters } from "node:util";
 import { FAILURES } from "../protocol/failures.ts";
 import type { CommandResult } from "../protocol/output.ts";
-import { clip, storable } from "../protocol/text.ts";
+import { clip } from "../protocol/text.ts";
 import type { Box } from "./box.ts";
+import { cleanText } from "./clean-text.ts";
 import { runConnected } from "./connected.ts";
 import { createEgress, type EgressPolicy } from "./egress.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -45,6 +45,6 @@ export async function runShell(sandbox: Sandbox, run: ShellRun): Promise<Command
 
   if (exit.passedLimit) append(`\n[${FAILURES[exit.passedLimit].message.replace("contestant", "command")}]`);
   else if (timeout.aborted) append(`\n[Stopped after ${run.seconds} seconds.]`);
-  const log = clip(storable(stripVTControlCharacters(head + tail)), MAX_LOG_LENGTH);
+  const log = clip(cleanText(head + tail), MAX_LOG_LENGTH);
   return { passed: exit.code === 0 && !exit.passedLimit, log };
 }

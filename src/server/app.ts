@@ -13,6 +13,7 @@ import { leaderboardRoutes } from "./routes/leaderboard.ts";
 import { peopleRoutes } from "./routes/people.ts";
 import { setupRoutes } from "./routes/setup.ts";
 import { submissionRoutes } from "./routes/submissions.ts";
+import { taskRoutes } from "./routes/tasks.ts";
 import type { ServerServices } from "./services.ts";
 
 function serveWebApp(app: OpenAPIHono): void {
@@ -76,6 +77,7 @@ export function createApp(services: ServerServices): OpenAPIHono {
   for (const addRoutes of [
     accountRoutes,
     battleRoutes,
+    taskRoutes,
     leaderboardRoutes,
     submissionRoutes,
     setupRoutes,

@@ -9,7 +9,7 @@ import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { parseInput } from "../protocol/parse-input.ts";
 import { tryJson } from "../protocol/text.ts";
-import { hasRole, MAX_PROMPT_BYTES, type Role } from "../protocol/vocabulary.ts";
+import { ATTACHMENT_LIMITS, hasRole, MAX_PROMPT_BYTES, type Role } from "../protocol/vocabulary.ts";
 import { readAtMost } from "../sandbox/read-at-most.ts";
 import type { ServerServices } from "./services.ts";
 
@@ -27,6 +27,8 @@ interface Declaration<Path, A, Query, Body, Answer> {
   access: A;
   query?: Query;
   body?: Body;
+  /** What the body may hold beyond a prompt. */
+  extraBytes?: number;
   /** The JSON answer. Fields that it does not declare are dropped. */
   answer?: Answer;
   /** For a handler that makes its own response. */
@@ -81,14 +83,14 @@ function admit(person: Person | null, access: Access): void {
 }
 
 /** Read only once the caller has been admitted, and only as far as the limit. */
-async function readBody({ req }: Context): Promise<unknown> {
+async function readBody({ req }: Context, extraBytes = 0): Promise<unknown> {
   const tooLarge = new ArenaError(
     413,
     "too_large",
-    `The request is too large. A prompt can have at most ${MAX_PROMPT_BYTES / 1024} KB.`,
+    `The request is too large. A prompt can have at most ${MAX_PROMPT_BYTES / 1024} KB, and attachments ${ATTACHMENT_LIMITS.totalBytes / 1e6} MB.`,
   );
-  if (Number(req.header("content-length")) > MAX_BODY_BYTES) throw tooLarge;
-  const bytes = await readAtMost(req.raw.body ?? [], MAX_BODY_BYTES);
+  if (Number(req.header("content-length")) > MAX_BODY_BYTES + extraBytes) throw tooLarge;
+  const bytes = await readAtMost(req.raw.body ?? [], MAX_BODY_BYTES + extraBytes);
   if (bytes === null) throw tooLarge;
 
   const body = tryJson(new TextDecoder().decode(bytes).trim() || "{}");
@@ -114,7 +116,8 @@ export function createRouter(app: OpenAPIHono, services: ServerServices) {
       const person = await identify(services, context.req.raw.headers);
       admit(person, declaration.access);
       const query = declaration.query && parseInput(declaration.query, context.req.query());
-      const body = declaration.body && parseInput(declaration.body, await readBody(context));
+      const body =
+        declaration.body && parseInput(declaration.body, await readBody(context, declaration.extraBytes));
 
       // The lines above make each part what the declaration says. The checker cannot follow that through generics.
       const call = { context, person, params: context.req.param(), query, body } as Call<

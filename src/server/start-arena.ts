@@ -13,7 +13,7 @@ import { createLeaderboard } from "../leaderboard/leaderboard.ts";
 import { AUDIENCE } from "../leaderboard/ledger.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { labelOf } from "../protocol/vocabulary.ts";
-import { createBases } from "../repos/bases.ts";
+import { createRepositories } from "../repos/repositories.ts";
 import { removeTree } from "../sandbox/box.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
 import { lockDataFolder } from "../store/sqlite.ts";
@@ -75,13 +75,15 @@ export async function startArena({
     const providers = createProviders({ store, config, secret, env });
     const leaderboard = createLeaderboard(folder.database);
     closers.push(store.close, providers.close, leaderboard.close);
+    const repositories = createRepositories(config, folder, env);
+    closers.push(repositories.close);
 
     const url = config.publicUrl ? new URL(config.publicUrl).origin : localUrl;
     const isPublic = config.publicUrl !== undefined || !isLoopback(address.host);
     const services: ServerServices = {
       ...{ config, folder, log, store, providers, leaderboard, url, isPublic },
       sandbox: await createSandbox(config.sandbox, folder),
-      bases: createBases(folder),
+      repositories,
       auth: createAuth({ db: store.db, secret, url }),
       signUp: config.signUp ?? (isPublic ? "invitation" : "open"),
     };

@@ -23,7 +23,7 @@ export function costOf(tokens: Tokens, price: Price | undefined): number | null 
   return (fresh + cached + tokens.output * price.output) / 1e6;
 }
 
-function sum(all: Tokens[]): Tokens {
+export function sumTokens(all: Tokens[]): Tokens {
   const total = (field: keyof Tokens) => all.reduce((count, tokens) => count + tokens[field], 0);
   return { input: total("input"), cachedInput: total("cachedInput"), output: total("output") };
 }
@@ -38,7 +38,7 @@ export function createMeter(caps: Caps, price: Price | undefined) {
   let used = NO_TOKENS;
 
   function roomForOutput(input: number) {
-    const taken = sum([used, ...reserved.keys(), { ...NO_TOKENS, input }]);
+    const taken = sumTokens([used, ...reserved.keys(), { ...NO_TOKENS, input }]);
     const byTokens = (caps.roundTokens ?? Infinity) - taken.input - taken.output;
     const dollarsLeft = (caps.roundDollars ?? Infinity) - (costOf(taken, price) ?? 0);
     const byCost = price?.output ? Math.floor((dollarsLeft * 1e6) / price.output) : Infinity;
@@ -67,7 +67,7 @@ export function createMeter(caps: Caps, price: Price | undefined) {
         }),
       );
       const settle = (tokens: Tokens) => {
-        if (reserved.delete(held)) used = sum([used, tokens]);
+        if (reserved.delete(held)) used = sumTokens([used, tokens]);
         release();
       };
       return { refused: null, maxOutput: held.output, settle };

@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
+import { utcMinute } from "../protocol/text.ts";
 import type { Db } from "../store/store.ts";
 
 const DAY_MS = 24 * 3600_000;
@@ -19,8 +20,7 @@ export async function refuseOverQuota(db: Db, { battlesPerDay }: Config["limits"
     .execute();
   if (recent.length < battlesPerDay) return;
 
-  const freeAt = new Date((recent.at(-1)?.createdAt ?? Date.now()) + DAY_MS);
-  const when = `${freeAt.toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  const when = utcMinute((recent.at(-1)?.createdAt ?? Date.now()) + DAY_MS);
   throw new ArenaError(
     429,
     "quota",

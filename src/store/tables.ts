@@ -2,6 +2,7 @@
 
 import type { Generated } from "kysely";
 import type { Baseline, BattleEvent } from "../protocol/battle.ts";
+import type { Context } from "../protocol/context.ts";
 import type { FailureCode } from "../protocol/failures.ts";
 import type { Changes, CommandResult, OutputEvent } from "../protocol/output.ts";
 import type { Proposal } from "../protocol/submission.ts";
@@ -16,7 +17,7 @@ import type {
 } from "../protocol/vocabulary.ts";
 import type { Measures } from "../ratings/vote.ts";
 import type { Json } from "./json.ts";
-import type { ContestantSpec, RepositoryPin, StoredProvider } from "./values.ts";
+import type { ContestantSpec, RepositoryPin, StoredProvider, TaskNeeds } from "./values.ts";
 
 export type Flag = 0 | 1;
 
@@ -64,6 +65,8 @@ interface Tasks {
   repository: Json<RepositoryPin> | null;
   setup: string | null;
   check: string | null;
+  context: Json<Context> | null;
+  needs: Json<TaskNeeds>;
   baseline: Json<Baseline> | null;
   /** What the setup command changed. Every attempt's patch starts from there. */
   setupPatch: Buffer | null;
@@ -183,6 +186,7 @@ export interface Tables {
   contestants: Contestants;
   submissions: Submissions;
   tasks: Tasks;
+  attachments: { taskId: string; number: number; name: string; mediaType: string; data: Buffer };
   attempts: Attempts;
   rounds: Rounds;
   battles: Battles;

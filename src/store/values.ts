@@ -1,6 +1,7 @@
 // The shapes of the store's JSON columns. Changing one needs a migration, like changing a column.
 
-import type { Manifest, Price, ProviderAddress } from "../protocol/contestant.ts";
+import type { Abilities, Manifest, Price, ProviderAddress } from "../protocol/contestant.ts";
+import type { Category } from "../protocol/vocabulary.ts";
 
 export interface StoredProvider extends ProviderAddress {
   sealedKey: string | null;
@@ -13,16 +14,35 @@ export interface ModelSpec {
   price?: Price;
 }
 
-export type ContestantSpec =
-  | { kind: "model"; model: ModelSpec }
-  | { kind: "preset"; preset: string; model: ModelSpec }
-  /** `installedIn` names the folder, among the agents, that a submitted package is installed into. */
-  | { kind: "manifest"; manifest: Manifest; model: ModelSpec | null; installedIn?: string; version?: string };
+export type ContestantSpec = Abilities &
+  (
+    | { kind: "model"; model: ModelSpec }
+    | { kind: "preset"; preset: string; model: ModelSpec }
+    /** `installedIn` names the folder, among the agents, that a submitted package is installed into. */
+    | {
+        kind: "manifest";
+        manifest: Manifest;
+        model: ModelSpec | null;
+        installedIn?: string;
+        version?: string;
+      }
+  );
+
+/** What a contestant must be able to do to be drawn for a task. */
+export interface TaskNeeds {
+  category: Category;
+  vision: boolean;
+  /** The prompt and its images, which cannot be shortened. */
+  tokens: number;
+}
 
 export interface RepositoryPin {
   /** As a person would name it. */
   name: string;
-  /** Where git fetches it from. */
-  source: string;
+  /** Where the commit can be fetched again. */
+  origin:
+    | { kind: "practice" }
+    | { kind: "local"; gitDir: string }
+    | { kind: "forge"; host: string; isPrivate: boolean };
   commit: string;
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { checkSpec, readinessProblem } from "../agents/readiness.ts";
 import { addAttempt, queueRounds } from "../battles/queue-rounds.ts";
 import type { BattleServices } from "../battles/services.ts";
-import { prepareTask } from "../battles/tasks.ts";
+import { draftTask, insertTask, prepareTask } from "../battles/tasks.ts";
 import { getContestant, refuseTakenLabel, setContestantStatus } from "../contestants/pool.ts";
 import { PRACTICE_TASK } from "../contestants/practice/contestants.ts";
 import type { Person } from "../protocol/account.ts";
@@ -80,14 +80,17 @@ export async function startTrial(services: BattleServices, review: Review): Prom
 
   const agentTask =
     contestant.arena === "agent" ? { repo: PRACTICE_REPOSITORY, check: PRACTICE_TASK.check } : {};
-  const task = await prepareTask(services, review.admin, {
+  const draft = await draftTask({
     arena: contestant.arena,
     prompt: PRACTICE_TASK.prompt,
+    attachments: [],
     ...agentTask,
   });
+  const prepared = await prepareTask(services, review.admin, draft, [contestant]);
+  const task = prepared.row;
   await services.store.write(async (write) => {
     await loadPending(write.db, review);
-    await write.db.insertInto("tasks").values(task).execute();
+    await insertTask(write, prepared);
     const attemptId = await addAttempt(write, task.id, contestant);
     await queueRounds(write, task.prompt, [{ attemptId, number: 1, seat: null }]);
     await updateSubmission(write.db, review.id).set({ trialAttemptId: attemptId }).execute();

@@ -6,7 +6,7 @@ import type { BattleServices } from "../battles/services.ts";
 import type { RoundRequest } from "../contestants/round.ts";
 import { isBlameless } from "../protocol/failures.ts";
 import { copyBox } from "../sandbox/box.ts";
-import { changesOf, takeSnapshot } from "../sandbox/workspace.ts";
+import { type Base, changesOf, takeSnapshot } from "../sandbox/workspace.ts";
 import { runCheck, type StartingStates } from "./starting-state.ts";
 import { openWorkspace, writeReceipt } from "./workspaces.ts";
 
@@ -15,7 +15,7 @@ type Result = Omit<RoundResult, "output" | "cost">;
 /** One round of an agent: its workspace, the agent itself, its patch, and the check. */
 export async function runAgentRound(
   services: BattleServices & { starts: StartingStates },
-  job: Job & { spec: AgentSpec },
+  job: Job & { spec: AgentSpec; base: Base },
   request: RoundRequest,
 ): Promise<Result> {
   const { starts, store, sandbox } = services;
@@ -23,7 +23,7 @@ export async function runAgentRound(
   const { signal, emit } = request;
 
   if (task.setup !== null && job.number === 1) emit({ type: "status", text: "Running the setup command." });
-  const start = await starts.get(job, signal);
+  const start = await starts.get(job, job.base, signal);
   if (!start)
     return { status: "failed", trouble: { failure: "setup_failed", detail: "" }, tokens: null, seconds: 0 };
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
+import { isImage } from "../battles/attachments.ts";
 import { type Job, loadJob, type Run } from "../battles/claim-round.ts";
 import { endRound, type RoundResult } from "../battles/end-round.ts";
 import type { BattleServices } from "../battles/services.ts";
@@ -10,6 +11,7 @@ import { messageOf } from "../protocol/arena-error.ts";
 import { isBlameless } from "../protocol/failures.ts";
 import type { OutputEvent } from "../protocol/output.ts";
 import { costOf } from "../spending/meter.ts";
+import { fromJson } from "../store/json.ts";
 import { runAgentRound } from "./agent-round.ts";
 import type { Recorder } from "./recorder.ts";
 import type { StartingStates } from "./starting-state.ts";
@@ -31,10 +33,19 @@ export interface RoundSignals {
 async function runContestant(services: RoundServices, job: Job, request: RoundRequest) {
   const { spec } = job.contestant;
   if (spec === null) throw new Error("The contestant has no model or agent.");
-  const ending =
-    spec.kind === "model"
-      ? await runChat(request, await services.providers.get(spec.model.provider), spec.model)
-      : await runAgentRound(services, { ...job, spec }, request);
+  let ending: Omit<RoundResult, "output" | "cost">;
+  if (spec.kind === "model") {
+    const chatter = {
+      provider: await services.providers.get(spec.model.provider),
+      model: spec.model,
+      overflow: services.config.context.overflow,
+    };
+    ending = await runChat({ ...request, attachments: request.attachments.filter(isImage) }, chatter);
+  } else {
+    ending = await services.repositories.useBase(fromJson(job.task.repository), (base) =>
+      runAgentRound(services, { ...job, spec, base }, request),
+    );
+  }
   return { ...ending, cost: ending.tokens && costOf(ending.tokens, spec.model?.price) };
 }
 
@@ -47,10 +58,12 @@ async function produceResult(services: RoundServices, run: Run, signal: AbortSig
 
   try {
     const job = await loadJob(services.store.db, run);
-    const { history, prompt, task } = job;
+    const { history, prompt, attachments, task } = job;
     const ending = await runContestant(services, job, {
       history,
       prompt,
+      attachments,
+      context: fromJson(task.context),
       seconds: task.roundSeconds,
       signal,
       emit,

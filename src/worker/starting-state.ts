@@ -9,7 +9,7 @@ import type { Baseline } from "../protocol/battle.ts";
 import { LeftOut } from "../protocol/output.ts";
 import { type Box, boxAt, copyBox } from "../sandbox/box.ts";
 import { runShell } from "../sandbox/shell.ts";
-import { checkOut, type Start, takeSnapshot } from "../sandbox/workspace.ts";
+import { type Base, checkOut, type Start, takeSnapshot } from "../sandbox/workspace.ts";
 import { fromJson, toJson } from "../store/json.ts";
 
 export interface StartingState extends Start {
@@ -46,7 +46,7 @@ function commandSeconds(task: Job["task"]): number {
 }
 
 export function createStartingStates(services: BattleServices) {
-  const { store, folder, sandbox, config, bases } = services;
+  const { store, folder, sandbox, config } = services;
   const underWay = {
     setups: new Map<string, Promise<StartingState | null>>(),
     checks: new Map<string, Promise<void>>(),
@@ -96,9 +96,9 @@ export function createStartingStates(services: BattleServices) {
     });
   }
 
-  async function prepare(job: Job, signal: AbortSignal): Promise<StartingState | null> {
+  async function prepare(job: Job, base: Base, signal: AbortSignal): Promise<StartingState | null> {
     const { task } = job;
-    const base = await bases.get(fromJson(task.repository));
+
     if (task.setup === null) return { base, setup: null, prepared: null };
 
     const path = join(folder.workspaces, task.id, "start");
@@ -138,7 +138,8 @@ export function createStartingStates(services: BattleServices) {
 
   return {
     /** Null if the setup command failed. */
-    get: (job: Job, signal: AbortSignal) => shared(underWay.setups, job, signal, () => prepare(job, signal)),
+    get: (job: Job, base: Base, signal: AbortSignal) =>
+      shared(underWay.setups, job, signal, () => prepare(job, base, signal)),
 
     /** Runs the check on the starting state, once, so that the voter can see what a change made of it. */
     checkBeforeChange: (job: Job, start: StartingState, signal: AbortSignal) =>

@@ -90,7 +90,7 @@ test("a member plays an agent battle, with a reload while the agents work", asyn
     say() { echo "{\\"type\\":\\"text\\",\\"text\\":\\"$1\\"}"; }
     say "Looking around"
     curl -s -H "authorization: Bearer $GATEWAY_TOKEN" $GATEWAY_URL/chat/completions -d '{"messages":[]}' > /dev/null
-    echo "$2" >> notes.txt
+    echo "$2" | tail -n 1 >> notes.txt
     say "I wrote it down"`;
   const { provider, arena, voter, code } = await openAgentArena({ program });
   const repo = createRepository(`${code}/shop`, {

@@ -9,6 +9,7 @@ import { Config } from "../../src/config/schema.ts";
 import { startArena } from "../../src/server/start-arena.ts";
 import { createClient } from "./client.ts";
 import { removeTemporaryFolders, temporaryFolder, writeFiles } from "./files.ts";
+import { FORGE_TOKEN } from "./forge.ts";
 import { KEY, startProvider } from "./provider.ts";
 
 const running = [];
@@ -34,7 +35,7 @@ export async function openArena(
   const started = await startArena({
     config: Config.parse({ selfMatchShare: 0, ...config }),
     folder,
-    env: { PROVIDER_KEY: KEY },
+    env: { PROVIDER_KEY: KEY, FORGE_TOKEN },
     log: pino({}, { write: (line) => logs.push(line) }),
     host: "127.0.0.1",
     port: 0,
@@ -74,8 +75,8 @@ export async function openChatArena(config = {}, options = {}) {
   return { provider, arena, voter: await arena.signIn() };
 }
 
-/** An agent that runs its prompt as a shell script, so that a test can make an agent do anything. */
-const OBEDIENT = '#!/bin/bash\nexec bash -c "$2"\n';
+/** An agent that runs the voter's words as a shell script, so that a test can make an agent do anything. */
+const OBEDIENT = `#!/bin/bash\nprintf %s "$2" > /tmp/prompt\nexec bash -c "$(sed '/^The text in the data-\\|^<data-/,/^<.data-/d' /tmp/prompt)"\n`;
 
 /** An arena in which two manifest agents run one program, with a folder for local repositories. */
 export async function openAgentArena({ program = OBEDIENT, manifest = {}, ...config } = {}) {

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
+import { FORGE_TOKEN } from "./forge.ts";
 import { KEY } from "./provider.ts";
 
 export const CLI = resolve(import.meta.dirname, "../../dist/cli.js");
@@ -10,7 +11,7 @@ export const CLI = resolve(import.meta.dirname, "../../dist/cli.js");
 function start(args, { cwd, env }) {
   return spawn(process.execPath, [CLI, ...args], {
     cwd,
-    env: { PATH: process.env.PATH, PROVIDER_KEY: KEY, ...env },
+    env: { PATH: process.env.PATH, PROVIDER_KEY: KEY, FORGE_TOKEN, ...env },
     stdio: ["ignore", "pipe", "pipe"],
   });
 }

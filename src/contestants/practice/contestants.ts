@@ -19,7 +19,7 @@ export const PRACTICE_CONTESTANTS: NewContestant[] = [
 ].flatMap(({ name, id }): NewContestant[] => {
   const model = { provider: PRACTICE_PROVIDER, id };
   return [
-    { organization: "Practice", name, spec: { kind: "model", model } },
-    { organization: "Practice", name, spec: { kind: "preset", preset: "built-in", model } },
+    { organization: "Practice", name, spec: { kind: "model", model, vision: true } },
+    { organization: "Practice", name, spec: { kind: "preset", preset: "built-in", model, vision: true } },
   ];
 });

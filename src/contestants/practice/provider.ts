@@ -11,7 +11,19 @@ const WORD_DELAY_MS = 18;
 const ChatRequest = z.object({
   model: z.string(),
   tools: z.array(z.unknown()).optional(),
-  messages: z.array(z.object({ role: z.string(), content: z.string().catch("") })),
+  messages: z.array(
+    z.object({
+      role: z.string(),
+      content: z
+        .union([
+          z.string(),
+          z
+            .array(z.object({ text: z.string().catch("") }))
+            .transform((parts) => parts.map(({ text }) => text).join("")),
+        ])
+        .catch(""),
+    }),
+  ),
 });
 
 function stepFor({ model, tools, messages }: z.infer<typeof ChatRequest>): Step {

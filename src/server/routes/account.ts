@@ -1,5 +1,4 @@
 import type { Context } from "hono";
-import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
 import { z } from "zod";
 import { hasPassword } from "../../accounts/people.ts";
 import {
@@ -22,12 +21,12 @@ import {
   SignUp,
   Terms,
 } from "../../protocol/account.ts";
-import { ArenaError } from "../../protocol/arena-error.ts";
 import { hasRole } from "../../protocol/vocabulary.ts";
+import { createRateLimit } from "../rate-limit.ts";
 import type { Router } from "../router.ts";
 import type { ServerServices } from "../services.ts";
 
-const GUESSES = { points: 10, duration: 300 };
+const GUESSES = { tries: 10, seconds: 300, refusal: "Too many wrong passwords." };
 
 function setCookies(context: Context, cookies: string[]): void {
   for (const cookie of cookies) context.header("set-cookie", cookie, { append: true });
@@ -42,6 +41,7 @@ async function viewSession(services: ServerServices, person: Person | null): Pro
       hasPassword: await hasPassword(db, person.id),
     },
     signUp: services.signUp,
+    forges: services.repositories.hosts,
     arenas: { chat: await arenaState(services, "chat"), agent: await arenaState(services, "agent") },
     localRepositories: person && hasRole(person.role, "member") ? services.config.localRepositories : [],
     practiceTask: PRACTICE_TASK,
@@ -49,20 +49,13 @@ async function viewSession(services: ServerServices, person: Person | null): Pro
 }
 
 export function accountRoutes(route: Router, services: ServerServices): void {
-  const guesses = new RateLimiterMemory(GUESSES);
+  const guesses = createRateLimit(GUESSES);
 
   /** Slows down the guessing of one account's password. */
   async function guessing(email: string, attempt: () => Promise<string[]>): Promise<string[]> {
-    await guesses.consume(email).catch((refusal: unknown) => {
-      if (!(refusal instanceof RateLimiterRes)) throw refusal;
-      throw new ArenaError(
-        429,
-        "too_many_tries",
-        `Too many wrong passwords. Try again in ${Math.ceil(refusal.msBeforeNext / 1000)} seconds.`,
-      );
-    });
+    await guesses.take(email);
     const cookies = await attempt();
-    await guesses.delete(email);
+    await guesses.reset(email);
     return cookies;
   }
 

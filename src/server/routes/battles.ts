@@ -9,14 +9,13 @@ import { revealBattle } from "../../battles/reveal.ts";
 import { startBattle } from "../../battles/start.ts";
 import { stopBattle } from "../../battles/stop.ts";
 import { streamBattle } from "../../battles/stream.ts";
-import { previewRepository } from "../../battles/tasks.ts";
 import { viewBattle } from "../../battles/view.ts";
 import { castVote } from "../../battles/vote.ts";
 import type { Person } from "../../protocol/account.ts";
 import { ArenaError } from "../../protocol/arena-error.ts";
-import { Battle, BattleList, FollowUp, NewBattle, RepositoryPreview } from "../../protocol/battle.ts";
+import { Battle, BattleList, FollowUp, NewBattle } from "../../protocol/battle.ts";
 import { parseInput } from "../../protocol/parse-input.ts";
-import { OUTCOMES, SIDES, type Side } from "../../protocol/vocabulary.ts";
+import { ATTACHMENT_LIMITS, OUTCOMES, SIDES, type Side } from "../../protocol/vocabulary.ts";
 import { eventStream } from "../event-stream.ts";
 import type { Router } from "../router.ts";
 import type { ServerServices } from "../services.ts";
@@ -54,21 +53,11 @@ export function battleRoutes(route: Router, services: ServerServices): void {
 
   route(
     {
-      ...get,
-      path: "/api/repository",
-      summary: "A repository's commit, and suggested setup and check commands",
-      query: z.object({ repo: z.string().trim().min(1).max(4000) }),
-      answer: RepositoryPreview,
-    },
-    ({ person, query }) => previewRepository(services, person, query.repo),
-  );
-
-  route(
-    {
       ...post,
       path: "/api/battles",
       summary: "Start a battle",
       body: NewBattle,
+      extraBytes: 1.4 * ATTACHMENT_LIMITS.totalBytes,
       answer: Battle,
       status: 201,
     },

@@ -50,7 +50,12 @@ const battles = (bytes: string) => `
   create table tasks (
     id text primary key, arena text not null, repository text, setup text, "check" text, category text,
     private integer not null, "roundSeconds" double precision not null, "createdAt" bigint not null,
-    trusted integer not null, baseline text, prompt text not null, "setupPatch" ${bytes}
+    trusted integer not null, needs text not null, baseline text, prompt text not null, context text,
+    "setupPatch" ${bytes}
+  );
+  create table attachments (
+    "taskId" text not null references tasks (id), number integer not null, name text not null,
+    "mediaType" text not null, data ${bytes} not null, primary key ("taskId", number)
   );
   create table attempts (
     id text primary key, "taskId" text not null references tasks (id),

@@ -58,6 +58,9 @@ export function RoundView({ arena, round, checkBefore, changes, remedy }: RoundP
     const reasoning = round.timeline.map((event) => (event.type === "reasoning" ? event.text : "")).join("");
     return (
       <>
+        {round.timeline.map(
+          (event) => event.type === "status" && <Notice key={event.text}>{event.text}</Notice>,
+        )}
         {reasoning.trim() && <Reasoning text={reasoning} />}
         {round.text && <Markdown text={round.text} />}
         {ending}

@@ -1,13 +1,16 @@
-import { useMutation } from "@tanstack/react-query";
-import { FolderGit2, GitCompareArrows } from "lucide-react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { BookOpen, FolderGit2, GitCompareArrows } from "lucide-react";
 import { useState } from "react";
 import type { Battle } from "../../../src/protocol/battle.ts";
+import type { Context } from "../../../src/protocol/context.ts";
 import { SIDES } from "../../../src/protocol/vocabulary.ts";
-import { send } from "../api.ts";
+import { route, send } from "../api.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Form } from "../ui/form.tsx";
+import { Loaded } from "../ui/loaded.tsx";
 import { Patch } from "./changes.tsx";
 import { CheckResult } from "./check-result.tsx";
+import { ContextView } from "./context-view.tsx";
 import { Prompt } from "./prompt.tsx";
 
 function Commands({ task: { setup, check, baseline } }: Pick<Battle, "task">) {
@@ -33,6 +36,30 @@ function Commands({ task: { setup, check, baseline } }: Pick<Battle, "task">) {
   );
 }
 
+function Material({ battle: { id, task } }: { battle: Battle }) {
+  const query = useQuery({ ...route<Context>(`/battles/${id}/context`), staleTime: Infinity });
+  return (
+    <div className="flex flex-col gap-3">
+      {[...task.attachments.entries()].map(([number, { name, mediaType }]) => {
+        const url = `/api/battles/${id}/attachments/${number}`;
+        return (
+          <a
+            key={number}
+            href={url}
+            target="_blank"
+            rel="noreferrer"
+            className="link wrap-anywhere self-start"
+          >
+            {name}
+            {mediaType.startsWith("image/") && <img src={url} alt="" className="card mt-1 max-h-40" />}
+          </a>
+        );
+      })}
+      <Loaded query={query}>{(context) => <ContextView context={context} />}</Loaded>
+    </div>
+  );
+}
+
 function Abandon({ battle }: { battle: Battle }) {
   const abandon = useMutation({ mutationFn: () => send("POST", `/battles/${battle.id}/abandon`) });
   return (
@@ -43,7 +70,7 @@ function Abandon({ battle }: { battle: Battle }) {
 }
 
 export function TaskHeader({ battle }: { battle: Battle }) {
-  const [dialog, setDialog] = useState<"commands" | "comparison" | "abandon" | null>(null);
+  const [dialog, setDialog] = useState<"context" | "commands" | "comparison" | "abandon" | null>(null);
   const { task, sides } = battle;
   const patches = SIDES.map((side) => sides[side].rounds.filter((round) => round.changes).length);
   const isOpen = battle.mine && battle.state === "open";
@@ -63,11 +90,17 @@ export function TaskHeader({ battle }: { battle: Battle }) {
       </div>
       <div className="flex flex-wrap items-center gap-x-1 text-muted text-xs">
         {battle.practice && <span className="tag mr-1">Scripted practice</span>}
+        {task.category && <span className="tag mr-1">{task.category}</span>}
         {task.repository && (
           <span className="flex items-center gap-1.5 pr-1">
             <FolderGit2 /> {task.repository.name}{" "}
             <span className="font-mono">{task.repository.commit.slice(0, 7)}</span>
           </span>
+        )}
+        {(task.hasContext || task.attachments.length > 0) && (
+          <button {...opener("context")}>
+            <BookOpen /> Context
+          </button>
         )}
         {(task.setup || task.check) && (
           <button {...opener("commands")}>
@@ -86,6 +119,11 @@ export function TaskHeader({ battle }: { battle: Battle }) {
         {isOpen && <button {...opener("abandon")}>Abandon</button>}
       </div>
 
+      {dialog === "context" && (
+        <Dialog title="What both sides got" onClose={close}>
+          <Material battle={battle} />
+        </Dialog>
+      )}
       {dialog === "commands" && (
         <Dialog title="Before any change" onClose={close}>
           <Commands task={task} />

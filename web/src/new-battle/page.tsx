@@ -2,15 +2,16 @@ import { useMutation } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { useEffect, useState } from "react";
 import type { Battle } from "../../../src/protocol/battle.ts";
-import { type Arena, PRACTICE_REPOSITORY } from "../../../src/protocol/vocabulary.ts";
+import { type Arena, CATEGORIES, PRACTICE_REPOSITORY } from "../../../src/protocol/vocabulary.ts";
 import { send, useSession } from "../api.ts";
 import { duration } from "../format.ts";
-import { Form } from "../ui/form.tsx";
+import { Form, Select } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { PromptBox, useDraft } from "../ui/prompt-box.tsx";
 import { Segments } from "../ui/segments.tsx";
 import { Admission } from "./admission.tsx";
+import { AttachmentList, useAttachments } from "./attachments.tsx";
 import { RepositoryFields } from "./repository-fields.tsx";
 
 const ARENA_OPTIONS = [
@@ -18,8 +19,13 @@ const ARENA_OPTIONS = [
   ["agent", "Coding agents"],
 ] as const;
 
+const CATEGORY_OPTIONS = [
+  ["", "Category: automatic"] as const,
+  ...CATEGORIES.map((name) => [name, `Category: ${name}`] as const),
+];
+
 const PLACEHOLDERS = {
-  chat: "Ask about a bug, a design or a piece of code. Paste in whatever they need to see.",
+  chat: "Ask about a bug, a design or a piece of code. Paste a link, and both get the code that matters.",
   agent: "Say what to build or fix. Each agent works on its own copy of the repository.",
 };
 
@@ -45,7 +51,9 @@ function PracticeNotice({ onUse }: { onUse(): void }) {
 }
 
 export function NewBattlePage() {
-  const { person, arenas, practiceTask } = useSession();
+  const { person, arenas, practiceTask, forges } = useSession();
+  const attachments = useAttachments();
+  const [category, setCategory] = useState("");
   const navigate = useNavigate();
   const [chosenArena, setArena] = useDraft("arena");
   const [prompt, setPrompt] = useDraft("prompt");
@@ -57,12 +65,17 @@ export function NewBattlePage() {
   const { practice, unavailable, roundSeconds } = arenas[arena];
 
   const start = useMutation({
-    mutationFn: () =>
-      send<Battle>("POST", "/battles", {
+    async mutationFn() {
+      const commands = arena === "agent" ? { setup, check } : {};
+      return send<Battle>("POST", "/battles", {
         arena,
         prompt,
-        ...(arena === "agent" ? { repo, setup, check } : {}),
-      }),
+        repo,
+        ...commands,
+        category: category || undefined,
+        attachments: await attachments.encode(),
+      });
+    },
     async onSuccess({ id }) {
       await navigate({ to: "/battles/$id", params: { id } });
       setPrompt("");
@@ -76,6 +89,15 @@ export function NewBattlePage() {
     setWaiting(false);
     mutate();
   }, [isWaiting, person?.acceptedTerms, mutate]);
+
+  /** A link to a known forge that is pasted into the task also fills in the repository. */
+  function takeLink(pasted: string) {
+    const links = pasted.match(/https?:\/\/[^\s<>"']*[^\s<>"'.,;:!?)]/g) ?? [];
+    const link = links.find((text) =>
+      forges.some((host) => [host, `www.${host}`].includes(text.split("/")[2] ?? "")),
+    );
+    if (link && repo.trim() === "") setRepo(link);
+  }
 
   function fillInPracticeTask() {
     setPrompt(practiceTask.prompt);
@@ -93,18 +115,21 @@ export function NewBattlePage() {
       lead="Two anonymous contestants get your task. Compare them, follow up, vote, and then see who they were."
     >
       <Form
-        action="Start battle"
+        action={start.isPending && repo ? "Fetching the repository" : "Start battle"}
         state={start}
         onSubmit={() => start.isPending || setWaiting(true)}
         secondary={limits}
       >
-        <Segments
-          label="Arena"
-          options={ARENA_OPTIONS}
-          value={arena}
-          onChange={setArena}
-          className="self-start"
-        />
+        <div className="flex flex-wrap items-center justify-between gap-2">
+          <Segments label="Arena" options={ARENA_OPTIONS} value={arena} onChange={setArena} />
+          <Select
+            aria-label="Category"
+            className="input w-auto"
+            options={CATEGORY_OPTIONS}
+            value={category}
+            onChange={setCategory}
+          />
+        </div>
         {unavailable && <Notice tone="warning">{unavailable}</Notice>}
         {practice && !unavailable && <PracticeNotice onUse={fillInPracticeTask} />}
         <PromptBox
@@ -112,14 +137,17 @@ export function NewBattlePage() {
           className="max-h-[50dvh] min-h-40 p-3"
           placeholder={PLACEHOLDERS[arena]}
           value={prompt}
+          {...attachments.handlers}
+          onPasteCapture={(event) => takeLink(event.clipboardData.getData("text/plain"))}
           onChange={(event) => setPrompt(event.target.value)}
         />
-        {arena === "agent" && (
-          <RepositoryFields
-            input={{ repo, setup, check }}
-            onChange={(field, text) => ({ repo: setRepo, setup: setSetup, check: setCheck })[field](text)}
-          />
-        )}
+        <AttachmentList attachments={attachments} />
+        <RepositoryFields
+          arena={arena}
+          prompt={prompt}
+          input={{ repo, setup, check }}
+          onChange={(field, text) => ({ repo: setRepo, setup: setSetup, check: setCheck })[field](text)}
+        />
       </Form>
       {isWaiting && !person?.acceptedTerms && <Admission onClose={() => setWaiting(false)} />}
     </Page>

@@ -1,11 +1,10 @@
-import { useQuery } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
-import type { RepositoryPreview } from "../../../src/protocol/battle.ts";
-import { PRACTICE_REPOSITORY } from "../../../src/protocol/vocabulary.ts";
-import { route, useSession } from "../api.ts";
+import { type Arena, PRACTICE_REPOSITORY } from "../../../src/protocol/vocabulary.ts";
+import { useSession } from "../api.ts";
+import { ContextView, summarize } from "../battle/context-view.tsx";
+import { Fold } from "../ui/fold.tsx";
 import { Field } from "../ui/form.tsx";
-
-const TYPING_PAUSE_MS = 400;
+import { Busy } from "../ui/loaded.tsx";
+import { usePreview } from "./use-preview.ts";
 
 export interface RepositoryInput {
   repo: string;
@@ -13,76 +12,85 @@ export interface RepositoryInput {
   check: string;
 }
 
-function usePreview(repo: string) {
-  const [settled, setSettled] = useState(repo);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(repo), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [repo]);
-  const enabled = useSession().person !== null && settled !== "";
-  const query = useQuery({
-    ...route<RepositoryPreview>(`/repository?${new URLSearchParams({ repo: settled })}`),
-    enabled,
-  });
-  return settled === repo ? query : { data: undefined, error: null };
-}
-
-export function RepositoryFields({
-  input,
-  onChange,
-}: {
+interface RepositoryProps {
+  arena: Arena;
+  prompt: string;
   input: RepositoryInput;
   onChange(field: keyof RepositoryInput, text: string): void;
-}) {
-  const { localRepositories, arenas } = useSession();
-  const { data: preview, error } = usePreview(input.repo.trim());
+}
+
+function useHint(arena: Arena): string {
+  const { localRepositories, forges, arenas } = useSession();
+  const local = localRepositories.length > 0 ? `, or a path in ${localRepositories.join(" or ")}` : "";
+  const start = arenas.agent.practice ? `the bundled “${PRACTICE_REPOSITORY}” repository` : "nothing";
+  const ifEmpty = arena === "agent" ? ` With none, the agents start from ${start}.` : "";
+  return `Optional. A link to a repository, file, issue, pull request or CI run on ${forges.join(", ")}${local}.${ifEmpty}`;
+}
+
+export function RepositoryFields({ arena, prompt, input, onChange }: RepositoryProps) {
+  const hint = useHint(arena);
+  const { preview, error, isLoading } = usePreview(input.repo, prompt);
   const bind = (field: keyof RepositoryInput) => ({
     code: true,
     value: input[field],
     onChange: (event: { target: { value: string } }) => onChange(field, event.target.value),
   });
 
-  const suggestion = (field: "setup" | "check") => {
-    const command = preview?.[field];
-    if (!command || input[field] !== "") return null;
+  function commandHint(field: "setup" | "check", explanation: string) {
+    const command = input[field] === "" && preview?.[field];
     return (
-      <button
-        type="button"
-        className="link mt-1 block text-left font-mono"
-        onClick={() => onChange(field, command)}
-      >
-        Use {command}
-      </button>
+      <>
+        Optional. {explanation}
+        {command && (
+          <button
+            type="button"
+            className="link mt-1 block text-left font-mono"
+            onClick={() => onChange(field, command)}
+          >
+            Use {command}
+          </button>
+        )}
+      </>
     );
-  };
+  }
 
-  const places =
-    localRepositories.length > 0
-      ? `A git repository in ${localRepositories.join(" or ")}, at its HEAD, or`
-      : "Local repositories need a member and localRepositories in the config. Type";
-  const ifEmpty = arenas.agent.practice ? "" : " Leave it empty to start from nothing.";
-  const found = preview && `${preview.name}, at commit ${preview.commit.slice(0, 7)}.`;
-  const problem = error && <span className="text-bad">{error.message}</span>;
   return (
-    <div className="grid gap-4 sm:grid-cols-2">
-      <div className="sm:col-span-2">
-        <Field
-          label="Repository"
-          {...bind("repo")}
-          placeholder={arenas.agent.practice ? PRACTICE_REPOSITORY : undefined}
-          hint={problem || found || `${places} “${PRACTICE_REPOSITORY}” for the bundled one.${ifEmpty}`}
-        />
-      </div>
+    <>
       <Field
-        label="Setup command"
-        {...bind("setup")}
-        hint={<>Optional. Runs once, and both sides start from its result.{suggestion("setup")}</>}
+        label="Repository"
+        {...bind("repo")}
+        hint={error ? <span className="text-bad">{error.message}</span> : hint}
       />
-      <Field
-        label="Check command"
-        {...bind("check")}
-        hint={<>Optional. Runs on each result, to show whether it works.{suggestion("check")}</>}
-      />
-    </div>
+      {isLoading && <Busy>Fetching what the link points to</Busy>}
+      {preview && (
+        <section aria-label="Context preview" className="card flex flex-col gap-1 px-3 py-2">
+          <p className="wrap-anywhere">
+            <span className="font-medium">{preview.name}</span>{" "}
+            <span className="font-mono text-muted text-xs">{preview.commit.slice(0, 7)}</span>{" "}
+            {preview.private && <span className="tag">private: never published</span>}
+            {preview.linked && <span className="block">{preview.linked}</span>}
+          </p>
+          <Fold summary={`Both sides get up to ${summarize(preview.context)}`}>
+            <div className="mt-2">
+              <ContextView context={preview.context} />
+            </div>
+          </Fold>
+        </section>
+      )}
+      {arena === "agent" && (
+        <div className="grid gap-4 sm:grid-cols-2">
+          <Field
+            label="Setup command"
+            {...bind("setup")}
+            hint={commandHint("setup", "Runs once, and both sides start from its result.")}
+          />
+          <Field
+            label="Check command"
+            {...bind("check")}
+            hint={commandHint("check", "Runs on each result, to show whether it works.")}
+          />
+        </div>
+      )}
+    </>
   );
 }

@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { Fragment, useState } from "react";
 import type { ModelEntry } from "../../../src/protocol/contestant.ts";
 import type { OfferedModel, Setup } from "../../../src/protocol/setup.ts";
 import { send, useChange } from "../api.ts";
@@ -32,6 +32,7 @@ function Picker({ provider, offered, chatLimit, onDone }: PickerProps & { offere
       ...entry,
       organization: fields(`organization ${entry.id}`),
       name: fields(`name ${entry.id}`),
+      vision: fields(`vision ${entry.id}`) !== "",
     }));
     await send("POST", "/contestants", { models });
     if (fields("reasoning")) await send("PUT", "/time-limit", { arena: "chat", seconds: REASONING_SECONDS });
@@ -66,20 +67,25 @@ function Picker({ provider, offered, chatLimit, onDone }: PickerProps & { offere
         ))}
       </div>
       {chosen.length > 0 && (
-        <fieldset className="grid grid-cols-[1fr_2fr] gap-2">
+        <fieldset className="grid grid-cols-[1fr_2fr_auto] items-center gap-2">
           <legend className="mb-1 font-medium">Organization and name on the leaderboard</legend>
-          {chosen.flatMap((entry) =>
-            (["organization", "name"] as const).map((field) => (
-              <input
-                key={`${field} ${entry.id}`}
-                name={`${field} ${entry.id}`}
-                aria-label={`The ${field} of ${entry.id}`}
-                className="input"
-                defaultValue={entry[field]}
-                required
-              />
-            )),
-          )}
+          {chosen.map((entry) => (
+            <Fragment key={entry.id}>
+              {(["organization", "name"] as const).map((field) => (
+                <input
+                  key={field}
+                  name={`${field} ${entry.id}`}
+                  aria-label={`The ${field} of ${entry.id}`}
+                  className="input"
+                  defaultValue={entry[field]}
+                  required
+                />
+              ))}
+              <Checkbox name={`vision ${entry.id}`} defaultChecked={entry.vision}>
+                Sees images
+              </Checkbox>
+            </Fragment>
+          ))}
         </fieldset>
       )}
       {!chatLimit.inConfig && chatLimit.seconds < REASONING_SECONDS && (

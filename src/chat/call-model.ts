@@ -1,0 +1,107 @@
+import { APICallError, type ModelMessage, streamText } from "ai";
+import { languageModel } from "../contestants/language-model.ts";
+import { type Provider, retryAfterMs, withoutKey } from "../contestants/provider.ts";
+import { saysTooLong, type Trouble } from "../contestants/provider-trouble.ts";
+import type { Tokens } from "../contestants/round.ts";
+import { providerFailure } from "../protocol/failures.ts";
+import { cleanText } from "../sandbox/clean-text.ts";
+import { createStreamCleaner } from "./clean-stream.ts";
+import { createThinkSplitter, type Piece } from "./think-block.ts";
+
+const MAX_ANSWER_LENGTH = 2_000_000;
+
+// The SDK would print its warnings to the console, naming the model.
+globalThis.AI_SDK_LOG_WARNINGS = false;
+
+export interface ModelCall {
+  provider: Provider;
+  model: string;
+  messages: ModelMessage[];
+  signal: AbortSignal;
+  onPiece?(piece: Piece): void;
+  /** Any sign of life from the provider. */
+  onBytes?(): void;
+}
+
+export interface ModelReply {
+  text: string;
+  /** Whether anything arrived, reasoning included. */
+  hasAnswered: boolean;
+  tokens: Tokens | null;
+  trouble: Trouble | null;
+}
+
+function troubleFrom(error: unknown, provider: Provider): Trouble {
+  const call = APICallError.isInstance(error) ? error : undefined;
+  const wording = `${call?.statusCode ?? ""} ${error instanceof Error ? error.message : JSON.stringify(error)}`;
+  const status = call?.responseBody?.includes("API_KEY_INVALID") ? 401 : call?.statusCode;
+  const isTooLong = status === 413 || (status !== 429 && saysTooLong(wording + call?.responseBody));
+  return {
+    failure: isTooLong ? "too_long" : providerFailure(status),
+    detail: cleanText(withoutKey(provider, wording)).trim().slice(0, 2000),
+    retryAfterMs: retryAfterMs(call?.responseHeaders?.["retry-after"]),
+  };
+}
+
+/** Cleans a model's pieces, and parts its reasoning from its text. */
+function createPieceReader(onPiece: (piece: Piece) => void) {
+  const cleaners = { text: createStreamCleaner(), reasoning: createStreamCleaner() };
+  const splitter = createThinkSplitter(onPiece);
+
+  function pass(type: Piece["type"], text: string): void {
+    if (type === "text") splitter.push(text);
+    else if (text !== "") onPiece({ type, text });
+  }
+
+  return {
+    push: (type: Piece["type"], piece: string) => pass(type, cleaners[type].push(piece)),
+    end(): void {
+      pass("reasoning", cleaners.reasoning.end());
+      pass("text", cleaners.text.end());
+      splitter.end();
+    },
+  };
+}
+
+/** One streamed call to a model. A failure is part of the reply, beside whatever arrived before it. */
+export async function callModel(call: ModelCall): Promise<ModelReply> {
+  const reply: ModelReply = { text: "", hasAnswered: false, tokens: null, trouble: null };
+  const finished = new AbortController();
+  let length = 0;
+  const reader = createPieceReader((piece) => {
+    length += piece.text.length;
+    if (piece.type === "text") reply.text += piece.text;
+    call.onPiece?.(piece);
+  });
+
+  try {
+    const { fullStream } = streamText({
+      model: languageModel(call.provider, call.model, call.onBytes),
+      messages: call.messages,
+      maxRetries: 0,
+      abortSignal: AbortSignal.any([call.signal, finished.signal]),
+      // Errors arrive in the stream too. Without this they would also be printed, request and all.
+      onError() {},
+    });
+    for await (const part of fullStream) {
+      if (part.type === "error") throw part.error;
+      if (part.type === "text-delta") reader.push("text", part.text);
+      if (part.type === "reasoning-delta") reader.push("reasoning", part.text);
+      if (part.type === "finish") {
+        if (part.rawFinishReason === undefined) throw new Error("The stream ended before its last event.");
+        const { inputTokens: input, outputTokens: output = 0, inputTokenDetails } = part.totalUsage;
+        if (input !== undefined)
+          reply.tokens = { input, output, cachedInput: inputTokenDetails.cacheReadTokens ?? 0 };
+      }
+      if (length > MAX_ANSWER_LENGTH) {
+        reply.trouble = { failure: "output_limit", detail: "" };
+        break;
+      }
+    }
+  } catch (error) {
+    reply.trouble = troubleFrom(error, call.provider);
+  }
+  finished.abort();
+  reader.end();
+  return { ...reply, hasAnswered: length > 0 };
+}

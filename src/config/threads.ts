@@ -1,0 +1,61 @@
+// Heavy work runs on threads of its own, so that the event loop never waits.
+
+import { parentPort, Worker } from "node:worker_threads";
+import { messageOf } from "../protocol/arena-error.ts";
+import { packageFile } from "./package-file.ts";
+
+type Reply<Answer> = { id: number; answer: Answer } | { id: number; error: string };
+
+export interface Thread<Question, Answer> {
+  ask(question: Question): Promise<Answer>;
+  close(): Promise<void>;
+}
+
+/** The main thread's side of one of the build's threads, which is started on first use and again if it dies. */
+export function createThread<Question, Answer>(
+  name: "ratings" | "context",
+  workerData?: string,
+): Thread<Question, Answer> {
+  const waiting = new Map<number, (reply: Reply<Answer>) => void>();
+  let worker: Worker | undefined;
+  let nextId = 0;
+
+  function start(): Worker {
+    let cause = "it was stopped";
+    return new Worker(packageFile(`dist/${name}-thread.js`), { workerData, execArgv: [] })
+      .on("message", (reply: Reply<Answer>) => waiting.get(reply.id)?.(reply))
+      .on("error", (error) => {
+        cause = error.message;
+      })
+      .on("exit", () => {
+        worker = undefined;
+        for (const [id, settle] of waiting) settle({ id, error: `The ${name} thread ended: ${cause}` });
+      });
+  }
+
+  return {
+    async ask(question) {
+      const id = nextId++;
+      worker ??= start();
+      worker.postMessage({ id, question });
+      const reply = await new Promise<Reply<Answer>>((resolve) => waiting.set(id, resolve));
+      waiting.delete(id);
+      if ("error" in reply) throw new Error(reply.error);
+      return reply.answer;
+    },
+    async close() {
+      await worker?.terminate();
+    },
+  };
+}
+
+/** The thread's own side. */
+export function answerQuestions<Question, Answer>(answerTo: (question: Question) => Promise<Answer>): void {
+  parentPort?.on("message", async ({ id, question }: { id: number; question: Question }) => {
+    const reply: Reply<Answer> = await answerTo(question).then(
+      (answer) => ({ id, answer }),
+      (error: unknown) => ({ id, error: messageOf(error) }),
+    );
+    parentPort?.postMessage(reply);
+  });
+}

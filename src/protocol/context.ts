@@ -1,0 +1,30 @@
+import { z } from "zod";
+
+export const ContextSection = z.object({
+  kind: z.enum(["overview", "attachment", "item", "file", "readme", "tree"]),
+  title: z.string(),
+  text: z.string(),
+  tokens: z.number(),
+});
+export type ContextSection = z.infer<typeof ContextSection>;
+
+/** What both contestants get beside the voter's own words. The sections that matter most come first. */
+export const Context = z.object({ sections: z.array(ContextSection), leftOut: z.array(z.string()) });
+export type Context = z.infer<typeof Context>;
+
+export const PreviewRequest = z.strictObject({
+  repo: z.string().trim().min(1).max(4000),
+  prompt: z.string().max(20_000).default(""),
+});
+export type PreviewRequest = z.infer<typeof PreviewRequest>;
+
+export const RepositoryPreview = z.object({
+  name: z.string(),
+  commit: z.string(),
+  private: z.boolean(),
+  linked: z.string().nullable().describe("The issue, file or other item that the link points to"),
+  setup: z.string().nullable().describe("Suggested by the repository's own files"),
+  check: z.string().nullable(),
+  context: Context.describe("A pair with a small window gets less"),
+});
+export type RepositoryPreview = z.infer<typeof RepositoryPreview>;

@@ -1,0 +1,219 @@
+// A context's tokens go first to what the voter pointed at, then a little to the README and the tree,
+// and all the rest to the passages that best match the question.
+
+import { FRAME_TOKENS, MIN_SECTION_TOKENS, toSection } from "../../contestants/context-text.ts";
+import { countTokens, isCut } from "../../contestants/tokens.ts";
+import type { Context, ContextSection } from "../../protocol/context.ts";
+import type { Part } from "../forges/forge.ts";
+import type { Linked } from "../linked.ts";
+import { type Budget, createBudget } from "./budget.ts";
+import { describeLanguages, type Exclusion, exclusionByContent, exclusionByPath } from "./file-kinds.ts";
+import { listFiles, type RepositoryFile, readBlob } from "./read-git.ts";
+import { relevantPassages } from "./relevant.ts";
+import type { Passage } from "./search.ts";
+import { describeTree } from "./tree.ts";
+
+/** The most that each may take of the tokens that are left when its turn comes. */
+const SHARES = { attachments: 0.5, linked: 0.6, readme: 0.1, tree: 0.08 };
+const LINES_AROUND_LINK = 15;
+const MAX_LINKED_FILE_BYTES = 5_000_000;
+const SEARCHED_LENGTH = { question: 6000, part: 3000 };
+const HEADING_TOKENS = 14;
+const MAX_MISSES = 8;
+const LINKED_FILE = "The linked file ";
+
+export interface ContextRequest {
+  tokens: number;
+  question: string;
+  attachments: Part[];
+  repository: { name: string; gitDir: string; description: string; linked: Linked; maxTokens: number } | null;
+}
+
+type Repository = NonNullable<ContextRequest["repository"]>;
+
+async function readable(
+  gitDir: string,
+  file: RepositoryFile,
+  maxBytes?: number,
+): Promise<{ text: string; exclusion: Exclusion | null }> {
+  const text = await readBlob(gitDir, file.blob, maxBytes);
+  return { text, exclusion: exclusionByContent(file.path, text) };
+}
+
+/** A linked file is shown even if it is vendored or generated, since it was asked for. A secret never is. */
+async function linkedFileParts(
+  { gitDir, linked: { focus } }: Repository,
+  all: RepositoryFile[],
+  budget: Budget,
+): Promise<Part[]> {
+  const file = all.find(({ path }) => path === focus?.path);
+  if (!focus) return [];
+  if (!file) {
+    const inside = all.filter(({ path }) => path.startsWith(`${focus.path}/`)).map(({ path }) => path);
+    return [{ title: `The linked folder ${focus.path}`, text: describeTree(inside, budget.left / 10).text }];
+  }
+
+  const { text, exclusion } = await readable(gitDir, file, MAX_LINKED_FILE_BYTES);
+  const bar = [exclusionByPath(file.path), exclusion].find(
+    (reason) => reason === "secret-looking" || reason === "binary",
+  );
+  if (bar) budget.leftOut.push(`The linked file ${file.path} (${bar}).`);
+  if (bar || !focus.lines) return bar ? [] : [{ title: LINKED_FILE + file.path, text }];
+
+  const [first, last] = focus.lines;
+  const lines = text.split(/\r?\n/);
+  if (first > lines.length) budget.leftOut.push(`The linked lines: ${file.path} has only ${lines.length}.`);
+  const start = Math.max(1, first - LINES_AROUND_LINK);
+  const numbered = lines
+    .slice(start - 1, last + LINES_AROUND_LINK)
+    .map((line, n) => `${start + n >= first && start + n <= last ? ">" : " "}${start + n} ${line}`);
+  return [
+    {
+      title: `The linked lines of ${file.path}, ${first} to ${last}, marked with >`,
+      text: numbered.join("\n"),
+    },
+  ];
+}
+
+async function readmeSections(
+  { gitDir }: Repository,
+  files: RepositoryFile[],
+  budget: Budget,
+): Promise<ContextSection[]> {
+  const file = files.find(({ path }) => /^readme(\.(md|markdown|rst|txt|adoc))?$/i.test(path));
+  const readme = file && (await readable(gitDir, file));
+  return readme && !readme.exclusion
+    ? budget.take("readme", { title: file.path, text: readme.text }, budget.left * SHARES.readme)
+    : [];
+}
+
+/** Takes passages in order while they fit, then joins neighbours, so that each file reads from top to bottom. */
+function passageSections(
+  passages: Passage[],
+  budget: Budget,
+): { sections: ContextSection[]; taken: Set<Passage> } {
+  const taken = new Set<Passage>();
+  let misses = 0;
+  for (const passage of passages) {
+    if (budget.left < MIN_SECTION_TOKENS || misses > MAX_MISSES) break;
+    const tokens = countTokens(passage.text) + countTokens(passage.path) + HEADING_TOKENS;
+    if (tokens > budget.left) {
+      misses += 1;
+      continue;
+    }
+    budget.left -= tokens;
+    taken.add(passage);
+  }
+
+  const runs: Passage[] = [];
+  for (const path of new Set([...taken].map((passage) => passage.path))) {
+    for (const passage of [...taken]
+      .filter((each) => each.path === path)
+      .sort((one, other) => one.first - other.first)) {
+      const run = runs.at(-1);
+      if (run?.path === path && run.last + 1 === passage.first)
+        runs[runs.length - 1] = { ...run, last: passage.last, text: `${run.text}\n${passage.text}` };
+      else runs.push(passage);
+    }
+  }
+  const toFileSection = ({ path, first, last, text }: Passage) =>
+    toSection({ kind: "file", title: `${path}, lines ${first} to ${last}`, text }, Infinity).section;
+  return { sections: runs.map(toFileSection), taken };
+}
+
+function describeExclusions(excluded: Map<string, Exclusion>): string[] {
+  const reasons = [...excluded.values()];
+  const counts = [...new Set(reasons)].map(
+    (reason) => `${reasons.filter((each) => each === reason).length} ${reason}`,
+  );
+  return counts.length > 0 ? [`Files that a context never holds: ${counts.join(", ")}.`] : [];
+}
+
+async function repositorySections(
+  request: ContextRequest,
+  repository: Repository,
+  budget: Budget,
+): Promise<ContextSection[]> {
+  const { name, gitDir, description, linked } = repository;
+  const all = await listFiles(gitDir, linked.commit);
+  const byPath = new Map<string, Exclusion>();
+  for (const { path, bytes } of all) {
+    const exclusion = exclusionByPath(path, bytes);
+    if (exclusion) byPath.set(path, exclusion);
+  }
+  const files = all.filter(({ path }) => !byPath.has(path));
+
+  const languages = describeLanguages(files);
+  const facts = [
+    `Commit: ${linked.commit}`,
+    description && `Description: ${description}`,
+    languages && `Languages: ${languages}`,
+    linked.title && `Linked: ${linked.title}`,
+  ];
+  const overview = budget.take(
+    "overview",
+    { title: `Repository ${name}`, text: facts.filter(Boolean).join("\n") },
+    400,
+  );
+  const items = budget.share(
+    "item",
+    [...linked.parts, ...(await linkedFileParts(repository, all, budget))],
+    budget.left * SHARES.linked,
+  );
+  const readme = await readmeSections(repository, files, budget);
+  const treeTokens = budget.left * SHARES.tree;
+  const outline = describeTree(
+    files.map(({ path }) => path),
+    treeTokens - HEADING_TOKENS,
+  );
+  const tree = budget.take(
+    "tree",
+    { title: outline.isWhole ? "Files, by folder" : "Folders", text: outline.text },
+    treeTokens,
+  );
+
+  const pointedAt = [...linked.parts, ...request.attachments].filter(({ title }) => title !== "Diff");
+  const excerpts = pointedAt.map(
+    ({ title, text, keep }) =>
+      `${title}\n${keep === "end" ? text.slice(-SEARCHED_LENGTH.part) : text.slice(0, SEARCHED_LENGTH.part)}`,
+  );
+  const changed = new Set(linked.changed);
+  const whole = [...readme, ...items]
+    .filter(({ text }) => !isCut(text))
+    .map(({ title }) => title.replace(LINKED_FILE, ""));
+  const unread = files.filter(({ path }) => !whole.includes(path));
+  const { passages, matching, excluded } = await relevantPassages({
+    gitDir,
+    files: unread,
+    text: [request.question.slice(0, SEARCHED_LENGTH.question), ...excerpts].join("\n"),
+    isFavoured: (path) =>
+      changed.has(path) || (linked.focus !== null && `${path}/`.startsWith(`${linked.focus.path}/`)),
+  });
+  const { sections, taken } = passageSections(passages, budget);
+
+  const unshown = unread.length - new Set([...taken].map(({ path }) => path)).size - excluded.size;
+  const missed = passages.slice(0, matching).filter((passage) => !taken.has(passage)).length;
+  if (unshown > 0 || missed > 0)
+    budget.leftOut.unshift(
+      `${unshown} of the ${files.length} files, and ${missed} more passages that match: less relevant, or no room.`,
+    );
+  budget.leftOut.push(
+    ...describeExclusions(new Map([...byPath, ...excluded])),
+    ...linked.leftOut.slice(0, 20),
+  );
+  return [...overview, ...items, ...sections, ...readme, ...tree];
+}
+
+/** Builds the context for a question, in at most `tokens`. */
+export async function buildContext(request: ContextRequest): Promise<Context> {
+  const budget = createBudget(request.tokens - FRAME_TOKENS);
+  const { repository } = request;
+  const attachments = budget.share(
+    "attachment",
+    request.attachments,
+    budget.left * (repository ? SHARES.attachments : 1),
+  );
+  budget.left = Math.min(budget.left, (repository?.maxTokens ?? 0) - FRAME_TOKENS);
+  const sections = repository ? await repositorySections(request, repository, budget) : [];
+  return { sections: [...attachments, ...sections], leftOut: budget.leftOut };
+}

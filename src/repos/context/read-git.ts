@@ -1,0 +1,101 @@
+// Reads a commit straight from git's objects. Nothing is checked out, so no link in it is ever followed.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { GIT_ENV } from "../../sandbox/git.ts";
+import { tryCommand } from "../../sandbox/host-command.ts";
+import { exclusionByPath, holdsSecret, MAX_FILE_BYTES } from "./file-kinds.ts";
+
+/** About half a million files. A few small trees can name each other into billions. */
+const MAX_LISTING_BYTES = 64_000_000;
+const MAX_DIFF_BYTES = 4_000_000;
+const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+
+export interface RepositoryFile {
+  path: string;
+  blob: string;
+  bytes: number;
+}
+
+/** The start of a git command's output, which may have no end. */
+async function gitUpTo(maxBytes: number, gitDir: string, args: string[]) {
+  const { code, stdout, stderr } = await tryCommand(
+    ["git", `--git-dir=${gitDir}`, "-c", "core.quotePath=false", ...args],
+    { env: GIT_ENV, maxBytes },
+  );
+  const isCut = stdout.length >= maxBytes;
+  if (code !== 0 && !isCut) throw new Error(`git ${args[0]} failed: ${stderr.trim()}`);
+  return { text: stdout.toString(), isCut };
+}
+
+/** A commit's regular files. */
+export async function listFiles(gitDir: string, commit: string): Promise<RepositoryFile[]> {
+  const { text, isCut } = await gitUpTo(MAX_LISTING_BYTES, gitDir, ["ls-tree", "-rlz", commit]);
+  if (isCut) throw new Error("The repository has too many files.");
+  return [...text.matchAll(/(?<=^|\0)100\d+ blob (\w+) +(\d+)\t([^\0]*)/g)].map(
+    ([, blob = "", bytes, path = ""]) => ({ path, blob, bytes: Number(bytes) }),
+  );
+}
+
+export async function readBlob(gitDir: string, blob: string, maxBytes = MAX_FILE_BYTES): Promise<string> {
+  return (await gitUpTo(maxBytes, gitDir, ["cat-file", "blob", blob])).text;
+}
+
+/** Passes each file's bytes to `visit`, in order, from one git process and in flat memory. */
+export async function scanFiles(
+  gitDir: string,
+  files: RepositoryFile[],
+  visit: (file: RepositoryFile, content: Buffer) => void,
+): Promise<void> {
+  const child = spawn("git", [`--git-dir=${gitDir}`, "cat-file", "--batch=", "--buffer"], {
+    env: { PATH: process.env.PATH, ...GIT_ENV },
+    stdio: ["pipe", "pipe", "ignore"],
+  });
+  const closed = once(child, "close");
+  // If git ends early, the count below says so.
+  child.stdin.on("error", () => {}).end(files.map(({ blob }) => `${blob}\n`).join(""));
+
+  // With an empty format, each file is a newline, its bytes and another newline.
+  let pending = Buffer.alloc(0);
+  let done = 0;
+  for await (const chunk of child.stdout) {
+    pending = Buffer.concat([pending, chunk]);
+    for (let file = files[done]; file && pending.length >= file.bytes + 2; file = files[++done]) {
+      visit(file, pending.subarray(1, file.bytes + 1));
+      pending = pending.subarray(file.bytes + 2);
+    }
+  }
+  await closed;
+  if (done < files.length) throw new Error("git could not read the repository's files.");
+}
+
+/** A diff without the files that a context never holds. With no base, everything in the commit is new. */
+export async function diffBetween(gitDir: string, base: string | null, commit: string) {
+  const { text, isCut } = await gitUpTo(MAX_DIFF_BYTES, gitDir, [
+    "diff-tree",
+    "--patch",
+    "--find-renames",
+    base ?? EMPTY_TREE,
+    commit,
+  ]);
+  const diff = {
+    text: "",
+    changed: [] as string[],
+    leftOut: isCut ? ["The end of the diff, which is very large."] : [],
+  };
+  for (const section of text.split(/(?<=\n)(?=diff --git )/).filter(Boolean)) {
+    const paths = section
+      .slice(0, section.indexOf("\n"))
+      .replace(/^diff --git "?a\/|"$/g, "")
+      .split(/"? "?b\//);
+    const path = paths.at(-1) ?? "";
+    const exclusion =
+      paths.map((each) => exclusionByPath(each)).find(Boolean) ?? (holdsSecret(section) && "secret-looking");
+    if (exclusion) diff.leftOut.push(`The diff of ${path} (${exclusion}).`);
+    else {
+      diff.text += section;
+      diff.changed.push(path);
+    }
+  }
+  return diff;
+}

@@ -1,0 +1,114 @@
+import { type Exclusion, exclusionByContent, isProse } from "./file-kinds.ts";
+import { type Query, toQuery } from "./query.ts";
+import { type RepositoryFile, scanFiles } from "./read-git.ts";
+import { type Passage, searchPassages, toPassages } from "./search.ts";
+import { shortlist } from "./shortlist.ts";
+
+const MAX_NAMED_FILES = 20;
+const PASSAGES_PER_NAMED_FILE = 8;
+const DEFINITIONS_PER_SYMBOL = 2;
+const MAX_FALLBACK_FILES = 30;
+/** A passage gains this share of the score of the best one in its file. */
+const FILE_SHARE = 0.5;
+
+const TEST =
+  /(^|\/)(tests?|specs?|__tests__|e2e|fixtures?|testdata|examples?|bench(marks?)?)\/|[._-](test|spec|test-d)\.\w+$|(^|\/)test_/;
+const HISTORY = /(^|\/)(change(log|s)|history|licen[sc]e|news)[^/]*$/i;
+const ENTRY_POINT =
+  /(^|\/)(package\.json|pyproject\.toml|Cargo\.toml|go\.mod|config\.json|(main|index|app|cli|lib|__init__)\.\w+)$/;
+
+export interface Search {
+  gitDir: string;
+  files: RepositoryFile[];
+  text: string;
+  /** A linked folder, and the files that a linked diff touches. */
+  isFavoured(path: string): boolean;
+}
+
+/** Tests and docs use a question's words more than the code that answers it does, so they count less unless asked for. */
+function createWeigher({ isFavoured }: Search, { words }: Query) {
+  const asksFor = (pattern: RegExp) => words.some((word) => pattern.test(word));
+  const weights = {
+    test: asksFor(/^(tests?|specs?|examples?|benchmarks?)$/) ? 1 : 0.5,
+    prose: asksFor(/^(docs?|documentation|readme|guide)$/) ? 1 : 0.55,
+  };
+  return ({ path }: { path: string }) => {
+    const kind =
+      (TEST.test(path) ? weights.test : 1) *
+      (isProse(path) ? weights.prose : 1) *
+      (HISTORY.test(path) ? 0.5 : 1);
+    return kind * (isFavoured(path) ? 2.5 : 1);
+  };
+}
+
+/** For a question that matches little, such as "what is this?": the linked files, then where the program starts. */
+function fallbackFiles({ files, isFavoured }: Search): RepositoryFile[] {
+  const rank = ({ path }: RepositoryFile) =>
+    path.split("/").length +
+    (isFavoured(path) ? -100 : 0) +
+    (ENTRY_POINT.test(path) ? -3 : 0) +
+    (TEST.test(path) || isProse(path) || HISTORY.test(path) || path.startsWith(".") ? 10 : 0);
+  return files
+    .map((file) => ({ file, rank: rank(file) }))
+    .sort((one, other) => one.rank - other.rank)
+    .slice(0, MAX_FALLBACK_FILES)
+    .map(({ file }) => file);
+}
+
+function byScore(passages: Passage[], query: Query, weightOf: (passage: Passage) => number): Passage[] {
+  const scores = searchPassages(passages, query);
+  const bestInFile = new Map<string, number>();
+  for (const [{ path }, score] of scores) bestInFile.set(path, Math.max(score, bestInFile.get(path) ?? 0));
+  const weighted = [...scores].map(([passage, score]) => ({
+    passage,
+    score: (score + FILE_SHARE * (bestInFile.get(passage.path) ?? 0)) * weightOf(passage),
+  }));
+  return weighted.sort((one, other) => other.score - one.score).map(({ passage }) => passage);
+}
+
+/** A repository's passages, the most relevant first: files and symbols that the text names, then search results. */
+export async function relevantPassages(
+  search: Search,
+): Promise<{ passages: Passage[]; matching: number; excluded: Map<string, Exclusion> }> {
+  const query = toQuery(search.text, search.files);
+  const weightOf = createWeigher(search, query);
+  const named = query.named.slice(0, MAX_NAMED_FILES);
+  const fallback = fallbackFiles(search);
+  const wanted = new Set([
+    ...named.map(({ file }) => file),
+    ...(await shortlist(search.gitDir, search.files, query, weightOf)),
+    ...fallback,
+  ]);
+
+  const byPath = new Map<string, Passage[]>();
+  const excluded = new Map<string, Exclusion>();
+  await scanFiles(search.gitDir, [...wanted], ({ path }, content) => {
+    const text = content.toString();
+    const exclusion = exclusionByContent(path, text);
+    if (exclusion) excluded.set(path, exclusion);
+    else if (text.trim() !== "") byPath.set(path, toPassages(path, text));
+  });
+
+  const all = [...byPath.values()].flat();
+  const found = byScore(all, query, weightOf);
+  const passagesOf = ({ path }: { path: string }) => byPath.get(path) ?? [];
+  const atLines = named.flatMap(({ file, line }) =>
+    passagesOf(file).filter(({ first, last }) => line !== null && first <= line && line <= last),
+  );
+  const inNamedFiles = named.flatMap(({ file }) =>
+    [...new Set([...found.filter(({ path }) => path === file.path), ...passagesOf(file)])].slice(
+      0,
+      PASSAGES_PER_NAMED_FILE,
+    ),
+  );
+  const definitions = query.symbols.flatMap((symbol) =>
+    all
+      .filter(({ defines }) => defines.includes(symbol))
+      .sort((one, other) => weightOf(other) - weightOf(one))
+      .slice(0, DEFINITIONS_PER_SYMBOL),
+  );
+
+  const matching = new Set([...atLines, ...definitions, ...inNamedFiles, ...found]);
+  const rest = [...fallback.flatMap((file) => passagesOf(file).slice(0, 2)), ...fallback.flatMap(passagesOf)];
+  return { passages: [...new Set([...matching, ...rest])], matching: matching.size, excluded };
+}

@@ -1,0 +1,208 @@
+// A public project can hold confidential issues and members-only pipelines, so whether something is public
+// is found by asking for it with no token. GitLab gives notes and logs only to a token, also for public items.
+
+import { z } from "zod";
+import type { ForgeApi } from "./api.ts";
+import type { ApiTarget, Item, Target } from "./forge.ts";
+import type { ForgeKind } from "./kind.ts";
+import {
+  commitTarget,
+  jobLog,
+  MAX_FAILED_JOBS,
+  numberedTarget,
+  opening,
+  pathTarget,
+  thread,
+} from "./parts.ts";
+
+const Text = z.string().nullish();
+const Author = z.object({ username: z.string() }).nullish();
+const Issue = z.object({
+  title: z.string(),
+  description: Text,
+  state: z.string(),
+  author: Author,
+  labels: z.array(z.string()).catch([]),
+});
+const MergeRequest = Issue.extend({
+  target_branch: z.string(),
+  diff_refs: z.object({ base_sha: Text }).nullish(),
+});
+const Note = z.object({
+  body: Text,
+  author: Author,
+  system: z.boolean().optional(),
+  internal: z.boolean().nullish(),
+  confidential: z.boolean().nullish(),
+  position: z.object({ new_path: Text, new_line: z.number().nullish() }).nullish(),
+});
+const Pipeline = z.object({ id: z.number(), status: z.string(), sha: z.string() });
+const Job = z.object({ id: z.number(), name: z.string(), status: z.string() });
+const Project = z.object({
+  path_with_namespace: z.string(),
+  description: Text,
+  default_branch: Text,
+  visibility: Text,
+});
+
+/** Links from before GitLab put `/-/` between a project and its pages. */
+const OLD_PAGES = ["blob", "tree", "commit", "issues", "merge_requests", "pipelines"];
+
+function parseTarget([page, ...rest]: string[], url: URL): Target | null {
+  const [first] = rest;
+  switch (page) {
+    case undefined:
+    case "branches":
+      return { kind: "repository" };
+    case "blob":
+    case "tree":
+    case "blame":
+    case "raw":
+    case "commits":
+    case "tags":
+      return pathTarget(rest, url);
+    case "commit":
+      return commitTarget(first);
+    case "issues":
+    case "work_items":
+      return numberedTarget("issue", first);
+    case "merge_requests":
+      return numberedTarget("pull", first);
+    case "compare": {
+      const [from, to] = [url.searchParams.get("from"), url.searchParams.get("to")];
+      const range = rest.join("/") || (from && to && `${from}...${to}`);
+      return range ? { kind: "comparison", range } : null;
+    }
+    case "releases":
+      return { kind: "release", id: first === "permalink" ? "" : rest.join("/") };
+    case "pipelines":
+      return numberedTarget("run", first);
+    case "jobs":
+      return numberedTarget("job", first);
+    case "wikis":
+      return { kind: "wiki", page: rest.join("/") || "home" };
+    default:
+      return null;
+  }
+}
+
+async function discussed(
+  api: ForgeApi,
+  path: string,
+  title: string,
+  issue: z.infer<typeof Issue>,
+): Promise<Item> {
+  const threads = await api.optional(
+    "The comments",
+    api.list(`${path}/discussions`, z.object({ notes: Note.array() }).array()),
+  );
+  const notes = (threads ?? [])
+    .flatMap(({ notes }) => notes)
+    .filter((note) => !note.system && !note.internal && !note.confidential);
+  const remarks = notes.map(({ author, body, position }) => {
+    return {
+      author: author?.username,
+      text: body,
+      about: [position?.new_path, position?.new_line].filter(Boolean).join(":"),
+    };
+  });
+  const labels = issue.labels.join(" ");
+  const facts = [
+    `Opened by ${issue.author?.username ?? "someone"}`,
+    issue.state,
+    labels && `labels: ${labels}`,
+  ];
+  return {
+    title,
+    parts: [opening(title, facts, issue.description), ...thread("Comments and reviews", remarks)],
+  };
+}
+
+async function pipelineItem(
+  api: ForgeApi,
+  root: string,
+  pipeline: z.infer<typeof Pipeline>,
+  only?: z.infer<typeof Job>,
+): Promise<Item> {
+  const jobs = only ? [only] : await api.list(`${root}/pipelines/${pipeline.id}/jobs`, Job.array());
+  const title = `Pipeline #${pipeline.id}: ${pipeline.status}`;
+  const parts = [opening(title, [], jobs.map(({ name, status }) => `${name}: ${status}`).join("\n"))];
+  for (const { id, name } of jobs
+    .filter((job) => job === only || job.status === "failed")
+    .slice(0, MAX_FAILED_JOBS)) {
+    parts.push(
+      ...jobLog(name, await api.optional(`The log of "${name}"`, api.log(`${root}/jobs/${id}/trace`))),
+    );
+  }
+  return { title, parts, head: pipeline.sha };
+}
+
+async function item(api: ForgeApi, repo: string, { kind, id }: ApiTarget): Promise<Item> {
+  const root = `/projects/${encodeURIComponent(repo)}`;
+  switch (kind) {
+    case "issue":
+    case "discussion": {
+      const issue = await api.getAsVisitor(`${root}/issues/${id}`, Issue);
+      return discussed(api, `${root}/issues/${id}`, `Issue #${id}: ${issue.title}`, issue);
+    }
+    case "pull": {
+      const path = `${root}/merge_requests/${id}`;
+      const request = await api.getAsVisitor(path, MergeRequest);
+      const bases = [request.diff_refs?.base_sha ?? [], `refs/heads/${request.target_branch}`].flat();
+      return {
+        ...(await discussed(api, path, `Merge request !${id}: ${request.title}`, request)),
+        head: `refs/merge-requests/${id}/head`,
+        bases,
+      };
+    }
+    case "release": {
+      const release = await api.getAsVisitor(
+        `${root}/releases/${id ? encodeURIComponent(id) : "permalink/latest"}`,
+        z.object({ tag_name: z.string(), name: Text, description: Text }),
+      );
+      const title = `Release ${release.tag_name}`;
+      return {
+        title,
+        parts: [opening(title, [release.name ?? undefined], release.description)],
+        head: `refs/tags/${release.tag_name}`,
+      };
+    }
+    case "run":
+      return pipelineItem(api, root, await api.getAsVisitor(`${root}/pipelines/${id}`, Pipeline));
+    case "job": {
+      const job = await api.get(`${root}/jobs/${id}`, Job.extend({ pipeline: z.object({ id: z.number() }) }));
+      return pipelineItem(
+        api,
+        root,
+        await api.getAsVisitor(`${root}/pipelines/${job.pipeline.id}`, Pipeline),
+        job,
+      );
+    }
+  }
+}
+
+export const gitlab: ForgeKind = {
+  gitUser: "oauth2",
+  item,
+  parse(segments, url) {
+    const dash = segments.indexOf("-");
+    const oldPage = segments.findIndex((segment, index) => index >= 2 && OLD_PAGES.includes(segment));
+    const end = [dash, oldPage, segments.length].find((index) => index >= 0) ?? 0;
+    return end < 2
+      ? null
+      : {
+          repo: segments.slice(0, end).join("/"),
+          target: parseTarget(segments.slice(dash >= 0 ? end + 1 : end), url),
+        };
+  },
+  async describe(api, repo) {
+    const project = await api.getAsVisitor(`/projects/${encodeURIComponent(repo)}`, Project);
+    const isPrivate = (project.visibility ?? "public") !== "public";
+    return {
+      name: project.path_with_namespace,
+      description: project.description ?? "",
+      defaultBranch: project.default_branch ?? null,
+      isPrivate,
+    };
+  },
+};

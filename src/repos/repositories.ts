@@ -1,0 +1,179 @@
+import type { DataFolder } from "../config/data-folder.ts";
+import type { Config } from "../config/schema.ts";
+import { createThread } from "../config/threads.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
+import type { Context } from "../protocol/context.ts";
+import { PRACTICE_REPOSITORY } from "../protocol/vocabulary.ts";
+import { MB } from "../sandbox/watchdog.ts";
+import type { RepositoryPin } from "../store/values.ts";
+import { createBases } from "./bases.ts";
+import { createCache } from "./cache.ts";
+import type { ContextRequest } from "./context/build.ts";
+import { createForgeApi, isHidden, type RateLimits } from "./forges/api.ts";
+import type { ApiTarget, Target } from "./forges/forge.ts";
+import { configuredForges, FORGE_KINDS } from "./forges/index.ts";
+import { isLink, isRepositoryName, type Link, parseLink } from "./link.ts";
+import { type Linked, linkedInGit, linkedItem, plainlyAt, wikiPage } from "./linked.ts";
+import { pinLocalRepository } from "./local.ts";
+import { createMirrors, type Mirror } from "./mirrors.ts";
+import type { Remote } from "./remote.ts";
+import { createShortMemory } from "./short-memory.ts";
+
+/** A repository that is ready to be read, for as long as the call that opened it lasts. */
+export interface OpenRepository {
+  pin: RepositoryPin;
+  gitDir: string;
+  isPrivate: boolean;
+  description: string;
+  linked: Linked;
+}
+
+interface Access {
+  isMember: boolean;
+  isPreview?: boolean;
+}
+
+type Work<T> = (repository: OpenRepository) => Promise<T>;
+
+const ITEM_NAMES = {
+  issue: "Issue",
+  discussion: "Discussion",
+  pull: "Pull request",
+  run: "CI run",
+  job: "CI job",
+  release: "Release",
+};
+const isForApi = (target: Target): target is ApiTarget => target.kind in ITEM_NAMES;
+
+/** A private thing gets the same answer as a missing one, so that nobody learns which exist. */
+function whenHidden(what: string, isMember: boolean) {
+  const remedy = isMember
+    ? "A private one needs the host's token under `forges`."
+    : "Only members may use private ones.";
+  return (error: unknown): never => {
+    throw isHidden(error)
+      ? new ArenaError(
+          400,
+          "no_repository",
+          `${what} was not found, or is private. Check the link. ${remedy}`,
+        )
+      : error;
+  };
+}
+
+/** Everything that turns a link or a path into commits, checkouts and context. */
+export function createRepositories(config: Config, folder: DataFolder, env: NodeJS.ProcessEnv) {
+  const forges = configuredForges(config, env);
+  const cache = createCache(folder, config.repositories.cacheMb * MB);
+  const mirrors = createMirrors(cache, config.repositories);
+  const bases = createBases({ folder, cache, mirrors, forges });
+  const contexts = createThread<ContextRequest, Context>("context");
+  const rateLimits: RateLimits = new Map();
+  const remember = createShortMemory<Awaited<ReturnType<typeof askForge>>>();
+
+  /** Asks the forge's API who may see the repository, and for the item if git does not hold that. */
+  async function askForge({ forge, repo, target }: Link, isMember: boolean) {
+    const api = createForgeApi(forge, { isMember, rateLimits });
+    const kind = FORGE_KINDS[forge.type];
+    const hidden = whenHidden(`${repo} on ${forge.host}`, isMember);
+    const facts = await kind.describe(api, repo).catch(hidden);
+    if ((facts.isPrivate && !isMember) || !isRepositoryName(facts.name))
+      hidden(new ArenaError(400, "not_on_forge", ""));
+
+    const remote: Remote = { forge, repo: facts.name, isPrivate: facts.isPrivate || api.state.usedPrivilege };
+    const item = isForApi(target)
+      ? await kind
+          .item(api, facts.name, target)
+          .catch(whenHidden(`${ITEM_NAMES[target.kind]} ${target.id || "latest"} of ${facts.name}`, isMember))
+      : null;
+    return { remote, facts, item, ...api.state };
+  }
+
+  async function openLink<T>(link: Link, { isMember, isPreview }: Access, work: Work<T>): Promise<T> {
+    const { target, forge } = link;
+    const ask = () => askForge(link, isMember);
+    const { remote, facts, item, leftOut, usedPrivilege } = await (isPreview
+      ? remember(JSON.stringify([forge.host, link.repo, target, isMember]), ask)
+      : ask());
+
+    /** A public project can keep its code or its wiki for members. Only for a member is the token tried then. */
+    async function useMirror<R>(
+      wanted: Remote,
+      use: (mirror: Mirror, used: Remote) => Promise<R>,
+    ): Promise<R> {
+      const attempt = (used: Remote) => mirrors.use(used, (mirror) => use(mirror, used));
+      return attempt(wanted)
+        .catch((error: unknown) =>
+          isHidden(error) && isMember && forge.token && !wanted.isPrivate
+            ? attempt({ ...wanted, isPrivate: true })
+            : Promise.reject(error),
+        )
+        .catch(whenHidden(`${wanted.repo} on ${forge.host}`, isMember));
+    }
+
+    const wiki =
+      target.kind === "wiki"
+        ? await useMirror({ ...remote, repo: `${remote.repo}.wiki` }, async (mirror, used) => ({
+            ...used,
+            part: await wikiPage(mirror, remote.repo, target.page),
+          }))
+        : null;
+
+    return useMirror(remote, async (mirror, { repo, isPrivate }) => {
+      const place = { mirror, repo, defaultBranch: facts.defaultBranch };
+      const fromApi = item ?? (wiki && { title: wiki.part.title, parts: [wiki.part] });
+      const linked = fromApi
+        ? await linkedItem(place, fromApi)
+        : await linkedInGit(place, isForApi(target) ? { kind: "repository" } : target);
+      return work({
+        pin: { name: repo, commit: linked.commit, origin: { kind: "forge", host: forge.host, isPrivate } },
+        gitDir: mirror.path,
+        isPrivate: isPrivate || usedPrivilege || wiki?.isPrivate === true,
+        description: facts.description,
+        linked: { ...linked, leftOut: [...leftOut, ...linked.leftOut] },
+      });
+    });
+  }
+
+  return {
+    hosts: forges.map(({ host }) => host),
+    useBase: bases.use,
+    buildContext: contexts.ask,
+
+    /** Pins what a link or a path means, if this person may use it, and runs `work` while it can be read. */
+    async open<T>(text: string, access: Access, work: Work<T>): Promise<T> {
+      if (isLink(text)) return openLink(parseLink(text, forges), access, work);
+      if (text === PRACTICE_REPOSITORY) {
+        const origin = { kind: "practice" } as const;
+        return bases.usePractice(({ path, commit }) =>
+          work({
+            pin: { name: text, commit, origin },
+            gitDir: path,
+            isPrivate: false,
+            description: "",
+            linked: plainlyAt(commit),
+          }),
+        );
+      }
+      if (!access.isMember)
+        throw new ArenaError(
+          403,
+          "members_only",
+          "That is not a link, and only members may use local repositories.",
+        );
+      const { name, commit, gitDir } = await pinLocalRepository(text, config.localRepositories);
+      return work({
+        pin: { name, commit, origin: { kind: "local", gitDir } },
+        gitDir,
+        isPrivate: true,
+        description: "",
+        linked: plainlyAt(commit),
+      });
+    },
+
+    async close(): Promise<void> {
+      await Promise.all([contexts.close(), cache.settled()]);
+    },
+  };
+}
+export type Repositories = ReturnType<typeof createRepositories>;

@@ -1,0 +1,38 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import type { RepositoryPreview } from "../../../src/protocol/context.ts";
+import { send, useSession } from "../api.ts";
+
+const PAUSES_MS = { link: 400, prompt: 1500 };
+const PREVIEWED_LENGTH = 6000;
+
+/** The value as it was when typing last paused. */
+function useSettled(value: string, pauseMs: number): string {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), pauseMs);
+    return () => clearTimeout(timer);
+  }, [value, pauseMs]);
+  return settled;
+}
+
+/** What the contestants would get for this link and question. The last one stays while the question changes. */
+export function usePreview(link: string, question: string) {
+  const repo = useSettled(link.trim(), PAUSES_MS.link);
+  const prompt = useSettled(question.slice(0, PREVIEWED_LENGTH), PAUSES_MS.prompt);
+  const isWanted = useSession().person !== null && link.trim() !== "";
+  const { data, error } = useQuery({
+    queryKey: ["preview", repo, prompt],
+    queryFn: () => send<RepositoryPreview>("POST", "/repository/preview", { repo, prompt }),
+    placeholderData: (last, lastQuery) => (lastQuery?.queryKey[1] === repo ? last : undefined),
+    enabled: isWanted && repo !== "",
+    retry: false,
+    refetchOnWindowFocus: false,
+  });
+  const isCurrent = isWanted && repo === link.trim();
+  return {
+    preview: isCurrent ? data : undefined,
+    error: isCurrent ? error : null,
+    isLoading: isWanted && !(isCurrent && (data || error)),
+  };
+}
