@@ -21,6 +21,8 @@ export default defineConfig([
     entry: {
       cli: "src/cli/main.ts",
       "ratings-thread": "src/leaderboard/thread.ts",
+      "sqlite-thread": "src/store/sqlite-writer.ts",
+      "command-runner": "src/sandbox/programs/command-runner.ts",
       "context-thread": "src/repos/context/thread.ts",
     },
     clean: ["dist/chunks"],

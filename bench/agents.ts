@@ -40,9 +40,19 @@ export async function agents() {
     { files: { agent: AGENT } },
   );
 
-  async function untilBothRun() {
+  // Each task is different, so that no context is shared.
+  let tasks = 0;
+  const newTask = () => ({
+    arena: "agent",
+    repo,
+    prompt: `Why does parseItem${tasks++}a return the wrong value?`,
+  });
+
+  async function untilBothRun({ isPreviewed }) {
+    const task = newTask();
+    if (isPreviewed) await client.post("/repository/preview", task);
     const submitted = Date.now();
-    const { id } = await client.start({ arena: "agent", repo });
+    const { id } = await client.start(task);
     for await (const event of client.events(id)) if (event.status === "done") break;
     return Math.max(...bothRounds(await client.settled(id)).map(({ text }) => Number(text))) - submitted;
   }
@@ -51,19 +61,19 @@ export async function agents() {
   const runs = await repeated(7, async (n) => {
     const copies = await twoCopies();
     commitFiles(repo, { "README.md": `Version ${n}\n` });
-    return { copies, first: await untilBothRun(), again: await untilBothRun() };
+    const previewed = await untilBothRun({ isPreviewed: true });
+    commitFiles(repo, { "README.md": `Version ${n}b\n` });
+    return { copies, previewed, cold: await untilBothRun({ isPreviewed: false }) };
   });
   const typical = (field) => median(runs.map((run) => run[field]));
   report("Two `cp -a` of a repository of 5,000 files", typical("copies"), "ms");
-  report("Submit to both agents running, on a new commit", typical("first"), "ms");
-  report("  as a multiple of the two copies", typical("first") / typical("copies"), "x", 1.5);
-  report("Submit to both agents running, on a commit used before", typical("again"), "ms");
-  report("  as a multiple of the two copies", typical("again") / typical("copies"), "x", 1.5);
+  report("Submit to both agents running, after the composer's preview", typical("previewed"), "ms");
+  report("  as a multiple of the two copies", typical("previewed") / typical("copies"), "x", 1.5);
+  report("Submit to both agents running, with no preview", typical("cold"), "ms");
+  report("  as a multiple of the two copies", typical("cold") / typical("copies"), "x", 1.5);
 
   const latencies = await latenciesDuring(client, async () => {
-    const battles = await Promise.all(
-      Array.from({ length: 20 }, () => client.start({ arena: "agent", repo })),
-    );
+    const battles = await Promise.all(Array.from({ length: 20 }, () => client.start(newTask())));
     for (const { id } of battles) await client.settled(id);
   });
   report(

@@ -8,7 +8,7 @@ import { ArenaError } from "../protocol/arena-error.ts";
 import type { Manifest } from "../protocol/contestant.ts";
 import { firstCommand, followUpCommand } from "../protocol/manifest-command.ts";
 import type { WireApi } from "../protocol/vocabulary.ts";
-import { INSIDE } from "../sandbox/box.ts";
+import { INSIDE } from "../sandbox/inside.ts";
 import { arenaProgram } from "../sandbox/sandbox.ts";
 import type { ContestantSpec } from "../store/values.ts";
 import type { Connection, Invocation, Preset } from "./driver.ts";

@@ -11,7 +11,7 @@ import { languageModel } from "../contestants/language-model.ts";
 import type { OutputEvent } from "../protocol/output.ts";
 import { clip } from "../protocol/text.ts";
 import type { Protocol } from "../protocol/vocabulary.ts";
-import { INSIDE } from "../sandbox/box.ts";
+import { INSIDE } from "../sandbox/inside.ts";
 import type { Connection } from "./driver.ts";
 
 const COMMAND_SECONDS = 180;

@@ -7,8 +7,8 @@ import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import type { DataFolder } from "../config/data-folder.ts";
 import { tryJson } from "../protocol/text.ts";
-import { INSIDE } from "../sandbox/box.ts";
 import { exists, findProgram, isWithin } from "../sandbox/host-command.ts";
+import { INSIDE } from "../sandbox/inside.ts";
 import { SYSTEM_FOLDERS } from "../sandbox/system-mounts.ts";
 
 /** A program as a sandbox gets it. */

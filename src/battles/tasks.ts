@@ -32,7 +32,7 @@ function forContext({ pin, gitDir, description, linked }: OpenRepository, maxTok
   return { name: pin.name, gitDir, description, linked, maxTokens };
 }
 
-/** What a task on this link would start from. It also fills the mirror, so that the battle starts sooner. */
+/** What a task on this link would start from. What it fetches and builds is kept, so that the battle starts sooner. */
 export function previewRepository(
   { repositories, config }: BattleServices,
   person: Person,
@@ -46,6 +46,7 @@ export function previewRepository(
       attachments: [],
       repository: forContext(repository, config.context.tokens),
     });
+    if (request.arena === "agent") await repositories.useBase(pin, async () => {});
     const commands = await suggestCommands({ path: gitDir, commit: pin.commit });
     return {
       name: pin.name,

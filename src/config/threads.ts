@@ -4,7 +4,7 @@ import { parentPort, Worker } from "node:worker_threads";
 import { messageOf } from "../protocol/arena-error.ts";
 import { packageFile } from "./package-file.ts";
 
-type Reply<Answer> = { id: number; answer: Answer } | { id: number; error: string };
+type Reply<Answer> = { id: number; answer: Answer } | { id: number; error: string; code?: unknown };
 
 export interface Thread<Question, Answer> {
   ask(question: Question): Promise<Answer>;
@@ -13,7 +13,7 @@ export interface Thread<Question, Answer> {
 
 /** The main thread's side of one of the build's threads, which is started on first use and again if it dies. */
 export function createThread<Question, Answer>(
-  name: "ratings" | "context",
+  name: "ratings" | "context" | "sqlite",
   workerData?: string,
 ): Thread<Question, Answer> {
   const waiting = new Map<number, (reply: Reply<Answer>) => void>();
@@ -40,7 +40,7 @@ export function createThread<Question, Answer>(
       worker.postMessage({ id, question });
       const reply = await new Promise<Reply<Answer>>((resolve) => waiting.set(id, resolve));
       waiting.delete(id);
-      if ("error" in reply) throw new Error(reply.error);
+      if ("error" in reply) throw Object.assign(new Error(reply.error), { code: reply.code });
       return reply.answer;
     },
     async close() {
@@ -54,7 +54,11 @@ export function answerQuestions<Question, Answer>(answerTo: (question: Question)
   parentPort?.on("message", async ({ id, question }: { id: number; question: Question }) => {
     const reply: Reply<Answer> = await answerTo(question).then(
       (answer) => ({ id, answer }),
-      (error: unknown) => ({ id, error: messageOf(error) }),
+      (error: unknown) => ({
+        id,
+        error: messageOf(error),
+        code: error instanceof Error && "code" in error ? error.code : undefined,
+      }),
     );
     parentPort?.postMessage(reply);
   });

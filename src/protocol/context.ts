@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ARENAS } from "./vocabulary.ts";
 
 export const ContextSection = z.object({
   kind: z.enum(["overview", "attachment", "item", "file", "readme", "tree"]),
@@ -15,6 +16,7 @@ export type Context = z.infer<typeof Context>;
 export const PreviewRequest = z.strictObject({
   repo: z.string().trim().min(1).max(4000),
   prompt: z.string().max(20_000).default(""),
+  arena: z.enum(ARENAS).default("chat").describe("For agents, the checkout is readied too"),
 });
 export type PreviewRequest = z.infer<typeof PreviewRequest>;
 

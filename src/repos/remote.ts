@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../config/schema.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
-import { GIT_ENV } from "../sandbox/git.ts";
+import { GIT_ENV } from "../sandbox/git-settings.ts";
 import { tryCommand } from "../sandbox/host-command.ts";
 import { MB } from "../sandbox/watchdog.ts";
 import { folderBytes } from "./cache.ts";

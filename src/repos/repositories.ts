@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { DataFolder } from "../config/data-folder.ts";
 import type { Config } from "../config/schema.ts";
 import { createThread } from "../config/threads.ts";
@@ -69,6 +70,7 @@ export function createRepositories(config: Config, folder: DataFolder, env: Node
   const bases = createBases({ folder, cache, mirrors, forges });
   const contexts = createThread<ContextRequest, Context>("context");
   const rateLimits: RateLimits = new Map();
+  const rememberContext = createShortMemory<Context>();
   const remember = createShortMemory<Awaited<ReturnType<typeof askForge>>>();
 
   /** Asks the forge's API who may see the repository, and for the item if git does not hold that. */
@@ -91,6 +93,7 @@ export function createRepositories(config: Config, folder: DataFolder, env: Node
 
   async function openLink<T>(link: Link, { isMember, isPreview }: Access, work: Work<T>): Promise<T> {
     const { target, forge } = link;
+    // GitHub allows only 60 calls an hour without a token. A battle, unlike a preview, always asks afresh.
     const ask = () => askForge(link, isMember);
     const { remote, facts, item, leftOut, usedPrivilege } = await (isPreview
       ? remember(JSON.stringify([forge.host, link.repo, target, isMember]), ask)
@@ -138,7 +141,14 @@ export function createRepositories(config: Config, folder: DataFolder, env: Node
   return {
     hosts: forges.map(({ host }) => host),
     useBase: bases.use,
-    buildContext: contexts.ask,
+
+    /** A task that was just previewed gets the context that was built for that. */
+    buildContext(request: ContextRequest): Promise<Context> {
+      const build = () => contexts.ask(request);
+      return request.attachments.length > 0
+        ? build()
+        : rememberContext(createHash("sha256").update(JSON.stringify(request)).digest("hex"), build);
+    },
 
     /** Pins what a link or a path means, if this person may use it, and runs `work` while it can be read. */
     async open<T>(text: string, access: Access, work: Work<T>): Promise<T> {

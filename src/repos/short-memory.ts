@@ -1,10 +1,7 @@
 const LIFETIME_MS = 60_000;
 const MAX_KEPT = 200;
 
-/**
- * Remembers answers for a minute. A preview is made again as the question changes, and GitHub allows
- * only 60 calls an hour without a token. A battle never uses this: it asks the forge afresh.
- */
+/** Remembers answers for a minute, since a preview is made again and again as the question changes. */
 export function createShortMemory<T>() {
   const kept = new Map<string, { answer: T; until: number }>();
   return async (key: string, ask: () => Promise<T>): Promise<T> => {

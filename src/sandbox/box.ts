@@ -6,18 +6,6 @@ import { chown, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { runCommand, tryCommand } from "./host-command.ts";
 
-/** Where things are, as seen from inside every sandbox. */
-export const INSIDE = {
-  workspace: "/workspace",
-  home: "/home/agent",
-  /** Every preset keeps its state here, so that a listing of HOME looks the same for all. */
-  state: "/home/agent/.state",
-  agent: "/opt/agent",
-  node: "/opt/node",
-  arena: "/opt/arena",
-  sockets: "/run/arena",
-} as const;
-
 /** The range that systemd keeps for users that exist only while a service runs. */
 const SPARE_UIDS = { first: 61_184, count: 4336 };
 

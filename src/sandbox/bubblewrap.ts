@@ -5,7 +5,8 @@ import { once } from "node:events";
 import { chmod, mkdtemp } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Writable } from "node:stream";
-import { addFolder, type Box, INSIDE, removeTree } from "./box.ts";
+import { addFolder, type Box, removeTree } from "./box.ts";
+import { INSIDE } from "./inside.ts";
 import { readOnlyMount } from "./system-mounts.ts";
 import { type Limits, MB, measureDisk, type PassedLimit, startWatchdog } from "./watchdog.ts";
 
@@ -102,8 +103,15 @@ function commandLine(host: Host, launch: Launch, temporary: string, files: strin
   ];
 
   // The kernel's limits are a backstop above the watchdog's, which can say what was passed.
+  // The lower priority keeps the arena answering while agents keep every core busy.
   const { processes, diskMb } = host.limits;
-  const backstop = ["prlimit", `--nproc=${2 * processes}`, `--fsize=${(diskMb + 1) * MB}`, "--core=0"];
+  const backstop = [
+    "nice",
+    "prlimit",
+    `--nproc=${2 * processes}`,
+    `--fsize=${(diskMb + 1) * MB}`,
+    "--core=0",
+  ];
   // The environment is set last, so that nothing in it, such as LD_PRELOAD, reaches a privileged program.
   const variables = Object.entries({ ...host.env, ...launch.env }).map(([name, value]) => `${name}=${value}`);
   const environment = ["env", "-i", `--chdir=${INSIDE.workspace}`, ...variables];

@@ -3,8 +3,8 @@ import { chmod, mkdir, open } from "node:fs/promises";
 import type { Server } from "node:http";
 import type { Socket } from "node:net";
 import { join } from "node:path";
-import { INSIDE } from "./box.ts";
 import type { Exit, Launch } from "./bubblewrap.ts";
+import { INSIDE } from "./inside.ts";
 import type { BridgePlan } from "./programs/bridge.ts";
 import { arenaProgram, type Sandbox } from "./sandbox.ts";
 

@@ -1,8 +1,8 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { type ChildProcess, fork } from "node:child_process";
 import { access, constants, stat } from "node:fs/promises";
 import { delimiter, isAbsolute, join, relative, sep } from "node:path";
-import { text } from "node:stream/consumers";
+import { packageFile } from "../config/package-file.ts";
+import type { CommandExit, Instruction, Report } from "./programs/command-runner.ts";
 
 export interface CommandOptions {
   cwd?: string;
@@ -14,41 +14,49 @@ export interface CommandOptions {
   maxBytes?: number;
 }
 
-export interface CommandExit {
-  code: number | null;
-  stdout: Buffer;
-  stderr: string;
+const waiting = new Map<number, (report: Report) => void>();
+let runner: ChildProcess | undefined;
+let nextId = 0;
+
+function startRunner(): ChildProcess {
+  const child = fork(packageFile("dist/command-runner.js"), {
+    env: {},
+    execArgv: [],
+    serialization: "advanced",
+    stdio: ["ignore", "ignore", "ignore", "ipc"],
+    detached: process.platform !== "win32",
+  });
+  const onEnd = () => {
+    if (runner === child) runner = undefined;
+    for (const [id, settle] of waiting) settle({ id, error: "The process that runs commands has ended." });
+  };
+  child.on("message", (report: Report) => waiting.get(report.id)?.(report));
+  child.on("error", onEnd).on("disconnect", onEnd).unref();
+  return child;
 }
 
 /** Runs one of the host's own programs, with no shell, and returns how it ended. */
-export async function tryCommand([program = "", ...args]: string[], options: CommandOptions = {}) {
+export async function tryCommand(
+  command: string[],
+  { signal, ...options }: CommandOptions = {},
+): Promise<CommandExit> {
+  runner ??= startRunner();
+  const child = runner;
+  const id = nextId++;
   const env = { PATH: process.env.PATH, SYSTEMROOT: process.env.SYSTEMROOT, LC_ALL: "C", ...options.env };
-  // In a group of its own, so that ending it also ends the helpers that it has started.
-  const detached = process.platform !== "win32";
-  const child = spawn(program, args, { cwd: options.cwd, env, detached });
-  const kill = () => {
-    if (child.pid !== undefined && child.exitCode === null && child.signalCode === null)
-      process.kill(detached ? -child.pid : child.pid, "SIGKILL");
-  };
+  const kill = () => child.send({ id } satisfies Instruction);
 
-  const chunks: Buffer[] = [];
-  let size = 0;
-  child.stdout.on("data", (chunk: Buffer) => {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > (options.maxBytes ?? Infinity)) kill();
-  });
-  // A program may exit without reading its input. Its exit code says whether that was a fault.
-  child.stdin.on("error", () => {}).end(options.stdin);
-  options.signal?.addEventListener("abort", kill);
-  const [stderr] = await Promise.all([text(child.stderr), once(child, "close")]).finally(() =>
-    options.signal?.removeEventListener("abort", kill),
-  );
-  return {
-    code: child.exitCode,
-    stdout: Buffer.concat(chunks).subarray(0, options.maxBytes),
-    stderr,
-  } satisfies CommandExit;
+  signal?.addEventListener("abort", kill);
+  child.channel?.ref();
+  child.send({ id, order: { ...options, command, env } } satisfies Instruction);
+  const report = await new Promise<Report>((resolve) => waiting.set(id, resolve));
+  signal?.removeEventListener("abort", kill);
+  waiting.delete(id);
+  // An idle runner must not keep the arena from exiting.
+  if (waiting.size === 0) child.channel?.unref();
+
+  if ("error" in report) throw new Error(report.error);
+  return report.exit;
 }
 
 /** Like `tryCommand`, but returns the output and throws on failure. */

@@ -5,9 +5,10 @@ import { packageFile } from "../config/package-file.ts";
 import type { Config } from "../config/schema.ts";
 import { messageOf } from "../protocol/arena-error.ts";
 import { newId } from "../store/ids.ts";
-import { type Box, createBox, INSIDE, removeTree } from "./box.ts";
+import { type Box, createBox, removeTree } from "./box.ts";
 import { type Exit, type Host, type Launch, runInBubblewrap } from "./bubblewrap.ts";
 import { exists, findProgram } from "./host-command.ts";
+import { INSIDE } from "./inside.ts";
 import { systemMounts } from "./system-mounts.ts";
 
 export interface SandboxProblem {

@@ -1,9 +1,11 @@
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { ChangedFile, type Changes, LeftOut } from "../protocol/output.ts";
-import { type Box, createBox, handOver, INSIDE } from "./box.ts";
+import { type Box, createBox, handOver } from "./box.ts";
 import { git } from "./git.ts";
 import { runCommand } from "./host-command.ts";
+import { INSIDE } from "./inside.ts";
 import type { SnapshotPlan } from "./programs/snapshot.ts";
 import { arenaProgram, type Sandbox } from "./sandbox.ts";
 
@@ -34,10 +36,16 @@ const SnapshotHeader = z.object({ files: z.array(ChangedFile), leftOut: z.array(
 export async function checkOut(base: Base, path: string): Promise<Box> {
   const box = await createBox(path);
   const gitDir = join(box.workspace, ".git");
-  await runCommand(["cp", "-R", "--reflink=auto", "--", base.path, gitDir]);
-  const here = [`--git-dir=${gitDir}`, `--work-tree=${box.workspace}`];
-  await git([`--git-dir=${gitDir}`, "config", "core.bare", "false"]);
-  await git([...here, "read-tree", "--reset", "-u", base.commit]);
+  const here = [`--git-dir=${base.path}`, `--work-tree=${box.workspace}`];
+  await mkdir(gitDir);
+  await Promise.all([
+    runCommand(["cp", "-RT", "--reflink=auto", "--", base.path, gitDir]).then(() =>
+      git([`--git-dir=${gitDir}`, "config", "core.bare", "false"]),
+    ),
+    git([...here, "read-tree", "--reset", "-u", base.commit], {
+      env: { GIT_INDEX_FILE: join(gitDir, "index") },
+    }),
+  ]);
   await handOver(box, box.workspace);
   return box;
 }

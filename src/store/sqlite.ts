@@ -1,29 +1,99 @@
 import Database from "better-sqlite3";
 import {
-  CompiledQuery,
+  type CompiledQuery,
   type DatabaseConnection,
   type Dialect,
+  type Driver,
+  type QueryResult,
   SqliteAdapter,
-  SqliteDriver,
   SqliteIntrospector,
   SqliteQueryCompiler,
   type TransactionSettings,
 } from "kysely";
+import { createThread } from "../config/threads.ts";
 import { ArenaError, hasCode } from "../protocol/arena-error.ts";
+import { execute, openDatabase, type Statement } from "./sqlite-connection.ts";
 
-class LockFirstDriver extends SqliteDriver {
-  // A transaction that reads before it writes fails outright if another process wrote in between.
-  override async beginTransaction(connection: DatabaseConnection, settings?: TransactionSettings) {
-    const begin = settings?.accessMode === "read only" ? "begin" : "begin immediate";
-    await connection.executeQuery(CompiledQuery.raw(begin));
-  }
+/** One of the two connections, which serves one statement or one transaction at a time. */
+interface Lane {
+  run<Row>(statement: Statement): Promise<QueryResult<Row>>;
+  /** Resolves with the way to give the lane back. */
+  take(): Promise<() => void>;
+}
 
-  // SQLite has already rolled back after a full disk, and saying so again would hide that cause.
-  override async rollbackTransaction(connection: DatabaseConnection) {
-    await super.rollbackTransaction(connection).catch((error: unknown) => {
-      if (!String(error).includes("no transaction is active")) throw error;
+function createLane(run: Lane["run"]): Lane {
+  let free: Promise<void> = Promise.resolve();
+  const take = () =>
+    new Promise<() => void>((grant) => {
+      free = free.then(() => new Promise((release) => grant(release)));
     });
+  return { run, take };
+}
+
+/** Sends reads to this thread's connection, and writes and their transactions to the writer's. */
+class Route implements DatabaseConnection {
+  readonly #lanes: { reads: Lane; writes: Lane };
+  #transaction: { lane: Lane; release(): void } | null = null;
+
+  constructor(lanes: { reads: Lane; writes: Lane }) {
+    this.#lanes = lanes;
   }
+
+  async begin({ accessMode }: TransactionSettings): Promise<void> {
+    const isRead = accessMode === "read only";
+    const lane = isRead ? this.#lanes.reads : this.#lanes.writes;
+    this.#transaction = { lane, release: await lane.take() };
+    // A transaction that reads before it takes the lock fails outright if another process wrote in between.
+    await lane.run({ sql: isRead ? "begin" : "begin immediate", parameters: [] });
+  }
+
+  async end(sql: "commit" | "rollback"): Promise<void> {
+    await this.#transaction?.lane.run({ sql, parameters: [] });
+    this.release();
+  }
+
+  release(): void {
+    this.#transaction?.release();
+    this.#transaction = null;
+  }
+
+  async executeQuery<Row>({ query, sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
+    if (this.#transaction) return this.#transaction.lane.run({ sql, parameters });
+    const lane = query.kind === "SelectQueryNode" ? this.#lanes.reads : this.#lanes.writes;
+    const release = await lane.take();
+    return lane.run<Row>({ sql, parameters }).finally(release);
+  }
+
+  streamQuery(): never {
+    throw new Error("Read a large result a page at a time.");
+  }
+}
+
+function createDriver(file: string): Driver {
+  const database = openDatabase(file);
+  const writer = createThread<Statement | "close", QueryResult<never>>("sqlite", file);
+  let hasWritten = false;
+  const lanes = {
+    reads: createLane(async (statement) => execute(database, statement)),
+    writes: createLane((statement) => {
+      hasWritten = true;
+      return writer.ask(statement);
+    }),
+  };
+
+  return {
+    init: async () => {},
+    acquireConnection: async () => new Route(lanes),
+    beginTransaction: (route: Route, settings) => route.begin(settings),
+    commitTransaction: (route: Route) => route.end("commit"),
+    rollbackTransaction: (route: Route) => route.end("rollback"),
+    releaseConnection: async (route: Route) => route.release(),
+    async destroy() {
+      database.close();
+      if (hasWritten) await writer.ask("close");
+      await writer.close();
+    },
+  };
 }
 
 class AtomicMigrationAdapter extends SqliteAdapter {
@@ -32,14 +102,9 @@ class AtomicMigrationAdapter extends SqliteAdapter {
   }
 }
 
-/** SQLite, set so that a commit is on the disk before it is acknowledged. */
 export function sqliteDialect(file: string): Dialect {
-  const database = new Database(file, { timeout: 10_000 });
-  database.pragma("journal_mode = WAL");
-  database.pragma("synchronous = FULL");
-  database.pragma("foreign_keys = ON");
   return {
-    createDriver: () => new LockFirstDriver({ database }),
+    createDriver: () => createDriver(file),
     createAdapter: () => new AtomicMigrationAdapter(),
     createQueryCompiler: () => new SqliteQueryCompiler(),
     createIntrospector: (db) => new SqliteIntrospector(db),

@@ -4,7 +4,8 @@ import { findAgent } from "../agents/locate.ts";
 import type { BattleServices } from "../battles/services.ts";
 import type { CommandResult } from "../protocol/output.ts";
 import type { Source } from "../protocol/submission.ts";
-import { createBox, INSIDE } from "../sandbox/box.ts";
+import { createBox } from "../sandbox/box.ts";
+import { INSIDE } from "../sandbox/inside.ts";
 import { runShell } from "../sandbox/shell.ts";
 
 const INSTALL_SECONDS = 600;

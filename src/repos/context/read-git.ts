@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { GIT_ENV } from "../../sandbox/git.ts";
+import { GIT_ENV } from "../../sandbox/git-settings.ts";
 import { tryCommand } from "../../sandbox/host-command.ts";
 import { exclusionByPath, holdsSecret, MAX_FILE_BYTES } from "./file-kinds.ts";
 

@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { hasCode } from "../../protocol/arena-error.ts";
 import type { ChangedFile, LeftOut } from "../../protocol/output.ts";
-import { GIT_ENV, RAW_ATTRIBUTES } from "../git.ts";
+import { GIT_ENV, RAW_ATTRIBUTES } from "../git-settings.ts";
 
 export interface SnapshotPlan {
   objects: string;

@@ -29,7 +29,7 @@ function useHint(arena: Arena): string {
 
 export function RepositoryFields({ arena, prompt, input, onChange }: RepositoryProps) {
   const hint = useHint(arena);
-  const { preview, error, isLoading } = usePreview(input.repo, prompt);
+  const { preview, error, isLoading } = usePreview(arena, input.repo, prompt);
   const bind = (field: keyof RepositoryInput) => ({
     code: true,
     value: input[field],

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import type { RepositoryPreview } from "../../../src/protocol/context.ts";
+import type { Arena } from "../../../src/protocol/vocabulary.ts";
 import { send, useSession } from "../api.ts";
 
 const PAUSES_MS = { link: 400, prompt: 1500 };
@@ -17,13 +18,13 @@ function useSettled(value: string, pauseMs: number): string {
 }
 
 /** What the contestants would get for this link and question. The last one stays while the question changes. */
-export function usePreview(link: string, question: string) {
+export function usePreview(arena: Arena, link: string, question: string) {
   const repo = useSettled(link.trim(), PAUSES_MS.link);
   const prompt = useSettled(question.slice(0, PREVIEWED_LENGTH), PAUSES_MS.prompt);
   const isWanted = useSession().person !== null && link.trim() !== "";
   const { data, error } = useQuery({
-    queryKey: ["preview", repo, prompt],
-    queryFn: () => send<RepositoryPreview>("POST", "/repository/preview", { repo, prompt }),
+    queryKey: ["preview", repo, prompt, arena],
+    queryFn: () => send<RepositoryPreview>("POST", "/repository/preview", { repo, prompt, arena }),
     placeholderData: (last, lastQuery) => (lastQuery?.queryKey[1] === repo ? last : undefined),
     enabled: isWanted && repo !== "",
     retry: false,
