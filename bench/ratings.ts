@@ -55,7 +55,7 @@ async function fromMemory() {
     for (const vote of simulate(count)) columns.add(Object.assign(vote, more()));
     return columns;
   };
-  const timeFor = async (columns) => median(await repeated(9, () => timed(() => rate(columns))));
+  const timeFor = async (columns) => median(await repeated(15, () => timed(() => rate(columns))));
 
   const once = await timeFor(load(VOTES));
   report("Every column but the controlled rating, from memory", once, "ms", 150);

@@ -27,7 +27,11 @@ function createHistory(type) {
   const feature = commitFiles(folder, { "src/a.ts": numbered("feature") }, "Reword the lines");
   git(folder, "checkout", "--quiet", "--detach", root);
   commitFiles(folder, { "lib/b.ts": "export const b = 2;" });
-  const pull = commitFiles(folder, { "lib/c.ts": "export const fromFork = 3;", ".env": "PASSWORD=hunter2" });
+  const pull = commitFiles(folder, {
+    "lib/c.ts": "export const fromFork = 3;",
+    ".env": "PASSWORD=hunter2",
+    "api.ts": "// @generated\nhunter2",
+  });
   for (const ref of ["refs/pull/327/head", "refs/merge-requests/27117/head", "refs/pr/2"])
     git(folder, "update-ref", ref, pull);
   git(folder, "checkout", "--quiet", "main");
@@ -340,6 +344,16 @@ describe("GitLab's API", () => {
     forge.answer("gitlab", `${GITLAB}/pipelines/7/jobs`, [job, { id: 9, name: "lint", status: "success" }]);
     forge.answer("gitlab", `${GITLAB}/jobs/8`, job);
     forge.answer("gitlab", `${GITLAB}/jobs/8/trace`, "section_start:1:step\r1 example, 1 failure");
+    expect(await follow("gitlab", "/-/pipelines/7")).toMatchObject({
+      leftOut: expect.stringContaining("not known to be public"),
+      item: expect.not.stringContaining("1 failure"),
+    });
+
+    forge.answer("gitlab", GITLAB, {
+      path_with_namespace: NAMES.gitlab,
+      default_branch: "main",
+      public_jobs: true,
+    });
     for (const path of ["/-/pipelines/7", "/-/jobs/8"]) {
       expect(await follow("gitlab", path)).toMatchObject({
         commit: repos.gitlab.feature,

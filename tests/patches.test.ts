@@ -202,6 +202,8 @@ describe("a local repository", () => {
     symlinkSync(outside, join(code, "link"));
     writeFiles(code, { "pointer/.git": `gitdir: ${outside}/.git`, "plain/file": "" });
     createRepository(`${code}-sibling`, {});
+    const partial = createRepository(join(code, "partial"), {});
+    git(partial, "config", "remote.origin.promisor", "true");
     const cases = [
       ...[
         outside,
@@ -212,6 +214,7 @@ describe("a local repository", () => {
         "/no/such/place",
       ].map((path) => [path, /outside localRepositories/]),
       [`${code}/missing`, /does not exist/],
+      [partial, /partial clone/],
       [`${code}/plain`, /not a git repository/],
     ];
     for (const [path, message] of cases) {

@@ -67,6 +67,19 @@ describe("safety", () => {
     expect((await refusalOf(voter, link)).code).toBe("no_repository");
   });
 
+  test("an issue that has moved to a private repository is not followed there with the token", async () => {
+    const { arena } = await openChatArena({ forges: forge.config });
+    const { link } = forge.addRepository("github", "acme/open", { "a.txt": "a" });
+    forge.answer(
+      "github",
+      "/repos/acme/open/issues/1",
+      {},
+      { status: 301, headers: { location: `${forge.url}/github/api/repositories/9/issues/4` } },
+    );
+    forge.answer("github", "/repositories/9/issues/4", { title: "Private now" }, { needsToken: true });
+    expect((await refusalOf(await arena.signIn("voter"), `${link}/issues/1`)).code).toBe("no_repository");
+  });
+
   test("neither a redirect, a next page nor git is followed to another host", async () => {
     const visits = [];
     const elsewhere = closeLater(
@@ -158,14 +171,33 @@ describe("the checkout", () => {
       message: "acme/large is over this arena's limit of 1 MB.",
     });
 
+    expect(readdirSync(arena.folder.cache)).toEqual([]);
+
     const slow = forge.addRepository("github", "acme/slow", {});
     forge.answerGit("github", "acme/slow", { hangs: true });
     expect((await refusalOf(voter, slow.link)).message).toContain("took over 5 seconds");
-    expect(readdirSync(arena.folder.cache)).toEqual([]);
 
     const empty = forge.addRepository("github", "acme/empty", {});
     git(empty.folder, "update-ref", "-d", "refs/heads/main");
     expect((await refusalOf(voter, empty.link)).message).toBe("acme/empty has no commit yet.");
+  });
+
+  test("a few small trees that name each other into a billion files are refused", async () => {
+    const { voter } = await openChatArena({ forges: forge.config });
+    const { folder, link } = forge.addRepository("github", "acme/bomb", { a: "a" });
+    const nest = (tree) =>
+      execFileSync("git", ["mktree"], {
+        cwd: folder,
+        encoding: "utf8",
+        input: [..."0123456789"].map((n) => `040000 tree ${tree}\t${n.repeat(99)}\n`).join(""),
+      }).trim();
+    const tree = Array(9)
+      .fill()
+      .reduce(nest, git(folder, "rev-parse", "HEAD^{tree}"));
+    const commit = git(folder, "commit-tree", "-m", "Bomb", tree);
+    git(folder, "update-ref", "HEAD", commit);
+    for (const repo of [link, `${link}/commit/${commit}`])
+      expect((await refusalOf(voter, repo)).code).toBe("repository_too_large");
   });
 
   test("a full cache evicts what was used longest ago, and an open battle fetches it again", async () => {

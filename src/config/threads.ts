@@ -1,10 +1,11 @@
 // Heavy work runs on threads of its own, so that the event loop never waits.
 
 import { parentPort, Worker } from "node:worker_threads";
-import { messageOf } from "../protocol/arena-error.ts";
+import { ArenaError, type ErrorStatus, messageOf } from "../protocol/arena-error.ts";
 import { packageFile } from "./package-file.ts";
 
-type Reply<Answer> = { id: number; answer: Answer } | { id: number; error: string; code?: unknown };
+type Reply<Answer> =
+  { id: number; answer: Answer } | { id: number; error: string; code?: unknown; status?: ErrorStatus };
 
 export interface Thread<Question, Answer> {
   ask(question: Question): Promise<Answer>;
@@ -40,8 +41,9 @@ export function createThread<Question, Answer>(
       worker.postMessage({ id, question });
       const reply = await new Promise<Reply<Answer>>((resolve) => waiting.set(id, resolve));
       waiting.delete(id);
-      if ("error" in reply) throw Object.assign(new Error(reply.error), { code: reply.code });
-      return reply.answer;
+      if ("answer" in reply) return reply.answer;
+      const { error, code, status } = reply;
+      throw status ? new ArenaError(status, String(code), error) : Object.assign(new Error(error), { code });
     },
     async close() {
       await worker?.terminate();
@@ -58,6 +60,7 @@ export function answerQuestions<Question, Answer>(answerTo: (question: Question)
         id,
         error: messageOf(error),
         code: error instanceof Error && "code" in error ? error.code : undefined,
+        status: error instanceof ArenaError ? error.status : undefined,
       }),
     );
     parentPort?.postMessage(reply);

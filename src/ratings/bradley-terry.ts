@@ -1,7 +1,7 @@
 // Bradley-Terry with optional extra terms: P(A beats B) = σ(θa − θb + β·x).
 // θ and β maximise the log-likelihood minus ½·λ·‖(θ, β)‖², which keeps an unbeaten contestant finite.
 
-import { CholeskyDecomposition, Matrix } from "ml-matrix";
+import { type Rows, solverFor, timesTransposed } from "./dense.ts";
 
 export const LAMBDA = 0.25;
 export const POINTS_PER_UNIT = 400 / Math.LN10;
@@ -54,9 +54,7 @@ export interface Fit {
   /** The contestants' θ, then the terms' β. */
   values: number[];
   /** The sandwich C·H⁻¹(G + λI)H⁻¹·C, where C centres the θ. */
-  covariance: Matrix;
-  /** C·H⁻¹, from which a sandwich with another G can be made. */
-  bread: Matrix;
+  covariance: Rows;
 }
 
 /** A long computation that offers to pause now and then. */
@@ -138,25 +136,21 @@ function* measure(data: Observations, values: Float64Array, kind: "hessian" | "s
     yield;
   }
 
-  const matrix = new Matrix(size, size);
-  for (let i = 0; i < size; i++) {
-    for (let j = 0; j < size; j++) {
-      const mirror = i === j ? LAMBDA : (sums.outer[j * size + i] ?? 0);
-      matrix.set(i, j, (sums.outer[i * size + j] ?? 0) + mirror);
-    }
-  }
-  return { gradient: Matrix.columnVector(sums.gradient), matrix };
+  const matrix = Array.from({ length: size }, (_, i) => {
+    const row = sums.outer.slice(i * size, (i + 1) * size);
+    for (let j = 0; j < size; j++) add(row, j, i === j ? LAMBDA : (sums.outer[j * size + i] ?? 0));
+    return row;
+  });
+  return { gradient: sums.gradient, matrix };
 }
 
-/** C·M, where C = I − 11ᵀ/n acts on the contestants' rows. */
-function centre(matrix: Matrix, n: number): Matrix {
-  const means = matrix.subMatrix(0, n - 1, 0, matrix.columns - 1).mean("column");
-  for (let i = 0; i < n; i++)
-    matrix.setRow(
-      i,
-      matrix.getRow(i).map((value, j) => value - (means[j] ?? 0)),
-    );
-  return matrix;
+/** The rows of C, which is I − 11ᵀ/n for the n contestants and leaves the terms alone. */
+function centring(n: number, size: number): Rows {
+  return Array.from({ length: size }, (_, i) => {
+    const row = new Float64Array(size).fill(i < n ? -1 / n : 0, 0, n);
+    add(row, i, 1);
+    return row;
+  });
 }
 
 /** Newton's method. There must be at least one contestant. */
@@ -164,15 +158,15 @@ export function* fitBradleyTerry(data: Observations): Steps<Fit> {
   const values = new Float64Array(data.contestants + data.termCount);
   for (let iteration = 1; ; iteration++) {
     const { gradient, matrix } = yield* measure(data, values, "hessian");
-    const hessian = new CholeskyDecomposition(matrix);
-    const step = hessian.solve(gradient).getColumn(0);
+    const solve = solverFor(matrix);
+    const step = solve(gradient);
     const largest = Math.max(...step.map(Math.abs));
     for (const [index, change] of step.entries())
       add(values, index, change * Math.min(1, MAX_STEP / largest));
     if (largest > TOLERANCE && iteration < MAX_ITERATIONS) continue;
 
-    const bread = centre(hessian.solve(Matrix.eye(values.length)), data.contestants);
+    const bread = centring(data.contestants, values.length).map(solve);
     const meat = (yield* measure(data, values, "scores")).matrix;
-    return { values: [...values], covariance: bread.mmul(meat).mmul(bread.transpose()), bread };
+    return { values: [...values], covariance: timesTransposed(timesTransposed(bread, meat), bread) };
   }
 }

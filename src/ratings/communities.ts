@@ -4,6 +4,7 @@ import { UndirectedGraph } from "graphology";
 import louvain from "graphology-communities-louvain";
 import { Matrix } from "ml-matrix";
 import { sigmoid } from "./bradley-terry.ts";
+import { timesTransposed } from "./dense.ts";
 import type { Meetings } from "./meetings.ts";
 import type { Tally } from "./tally.ts";
 import type { Selection } from "./vote-columns.ts";
@@ -86,13 +87,13 @@ function profilesByOpponent(
 
 /** The positive cosine similarities of the profiles, with none on the diagonal. */
 function similarities(profiles: Matrix): Matrix {
-  const lengths = profiles.to2DArray().map((row) => Math.hypot(...row) || 1);
-  const unit = profiles.clone().divColumnVector(lengths);
-  const cosines = unit.mmul(unit.transpose());
+  const units = profiles.to2DArray().map((row) => {
+    const length = Math.hypot(...row) || 1;
+    return Float64Array.from(row.map((entry) => entry / length));
+  });
   // Rounded, so that the order of a sum cannot tip the search one way or the other.
-  const edgesOf = (row: number[], i: number) =>
-    row.map((cosine, j) => (i === j ? 0 : Math.max(0, Math.round(cosine / NEGLIGIBLE) * NEGLIGIBLE)));
-  return new Matrix(cosines.to2DArray().map(edgesOf));
+  const toEdge = (cosine: number) => Math.max(0, Math.round(cosine / NEGLIGIBLE) * NEGLIGIBLE);
+  return new Matrix(timesTransposed(units, units).map((row, i) => row.map(toEdge).fill(0, i, i + 1)));
 }
 
 /** Park and Miller's generator, so that the same votes always give the same communities. */

@@ -42,7 +42,10 @@ export function meetingsOf(tally: Tally, names: string[]): Meetings {
 
 /** The mean of S/N over the opponents met, so that meeting one of them often gives it no more weight. */
 export function averageWinRate({ scores, counts }: Meetings, i: number): number {
-  const rates = counts.getRow(i).flatMap((count, j) => (count > 0 ? [scores.get(i, j) / count] : []));
+  const rates = counts
+    .getRow(i)
+    .map((count, j) => scores.get(i, j) / count)
+    .filter(Number.isFinite);
   return rates.reduce((sum, rate) => sum + rate, 0) / rates.length;
 }
 

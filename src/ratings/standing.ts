@@ -26,7 +26,7 @@ export function estimateOf(theta: number, margin: number): Estimate {
 }
 
 export function marginIn({ covariance }: Fit, index: number): number {
-  return Z_95 * Math.sqrt(covariance.get(index, index));
+  return Z_95 * Math.sqrt(covariance[index]?.[index] ?? 0);
 }
 
 /** With no votes there is only the penalty, which amounts to a normal prior of variance 1/λ. */

@@ -1,7 +1,8 @@
-import { rename, rm } from "node:fs/promises";
+import { readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { DataFolder } from "../config/data-folder.ts";
 import { packageFile } from "../config/package-file.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
 import { git, gitText, initBare } from "../sandbox/git.ts";
 import { exists, runCommand } from "../sandbox/host-command.ts";
 import type { Base } from "../sandbox/workspace.ts";
@@ -69,7 +70,7 @@ export function createBases({
 
   async function cut(path: string, fill: Fill): Promise<Base> {
     if (await exists(path))
-      return { path, commit: await gitText([`--git-dir=${path}`, "rev-parse", "HEAD"]) };
+      return { path, commit: (await readFile(join(path, "refs/heads/main"), "utf8")).trim() };
 
     const draft = join(folder.scratch, newId());
     try {
@@ -99,9 +100,11 @@ export function createBases({
     if (origin.kind === "local") return (gitDir) => fetchCommit(gitDir, origin.gitDir, commit);
     return async (gitDir) => {
       const forge = forges.find(({ host }) => host === origin.host);
-      if (!forge) throw new Error(`${origin.host} is no longer a configured forge.`);
+      if (!forge)
+        throw new ArenaError(409, "unknown_host", `${origin.host} is no longer a configured forge.`);
       return mirrors.use({ forge, repo: name, isPrivate: origin.isPrivate }, async (mirror) => {
-        if (!(await mirror.commit(commit))) throw new Error(`Commit ${commit} is no longer in ${name}.`);
+        if (!(await mirror.commit(commit)))
+          throw new ArenaError(409, "not_in_repository", `Commit ${commit} is no longer in ${name}.`);
         return fetchCommit(gitDir, mirror.path, commit);
       });
     };

@@ -59,7 +59,9 @@ export function parseLink(text: string, forges: Forge[]): Link {
 
   const parsed = FORGE_KINDS[forge.type].parse(segments, url);
   const repo = parsed?.repo.replace(/\.git$/, "") ?? "";
-  if (!parsed || !isRepositoryName(repo))
+  // An encoded slash in a name would let a link choose which of the API's paths is asked, with the host's token.
+  const hasHiddenSlash = segments.slice(0, repo.split("/").length).some((segment) => segment.includes("/"));
+  if (!parsed || hasHiddenSlash || !isRepositoryName(repo))
     throw refuse("invalid_link", `That link names no repository on ${forge.host}.`);
   if (!parsed.target) {
     throw refuse(

@@ -30,15 +30,24 @@ export async function pinLocalRepository(
   if (!isAbsolute(path) || !isAllowed(real ?? resolve(path))) throw outside;
   if (real === null) throw refuse("no_repository", `${path} does not exist. Check the path.`);
 
-  const revParse = (...args: string[]) =>
-    gitText([...ANY_OWNER, "-C", real, "rev-parse", ...args]).catch(() => null);
-  const gitDir = await revParse("--path-format=absolute", "--git-common-dir");
+  const ask = (...args: string[]) => gitText([...ANY_OWNER, "-C", real, ...args]).catch(() => null);
+  const [gitDir, top, commit, partial] = await Promise.all([
+    ask("rev-parse", "--path-format=absolute", "--git-common-dir"),
+    ask("rev-parse", "--show-toplevel"),
+    ask("rev-parse", "--verify", "HEAD"),
+    ask("config", "--get-regexp", "^(remote\\..*\\.promisor|extensions\\.partialclone)$"),
+  ]);
   if (gitDir === null) throw refuse("no_repository", `${path} is not a git repository.`);
   // The history may live elsewhere: in a parent folder, or behind a `.git` file or link.
   const source = await realpath(gitDir);
   if (!isAllowed(source)) throw outside;
 
-  const commit = await revParse("--verify", "HEAD^{commit}");
+  // Reading a partial clone makes git fetch from wherever its config says.
+  if (partial)
+    throw refuse(
+      "partial_clone",
+      `${path} is a partial clone, which lacks files. Use a full clone, or its link.`,
+    );
   if (commit === null) throw refuse("no_commit", `${path} has no commit yet. Commit something first.`);
-  return { name: basename((await revParse("--show-toplevel")) ?? real), commit, gitDir: source };
+  return { name: basename(top ?? real), commit, gitDir: source };
 }

@@ -41,8 +41,10 @@ export function createMirrors(cache: Cache, limits: Config["repositories"]) {
   function inTurn<T>(path: string, work: () => Promise<T>): Promise<T> {
     const done = (queues.get(path) ?? Promise.resolve()).then(async () => {
       if (!(await exists(join(path, "info/attributes")))) await initBare(path);
-      // It is this one's turn, so any lock is left from a server that was killed.
-      for (const name of await readdir(path)) if (name.endsWith(".lock")) await rm(join(path, name));
+      // It is this one's turn, so any lock or half a pack is left from a fetch that was killed.
+      for (const name of await readdir(path, { recursive: true })) {
+        if (/\.lock$|tmp_(pack|idx)/.test(name)) await rm(join(path, name));
+      }
       return work();
     });
     const queue = done.catch(() => {}).finally(() => queues.get(path) === queue && queues.delete(path));
@@ -60,7 +62,7 @@ export function createMirrors(cache: Cache, limits: Config["repositories"]) {
       `refs/kept/${createHash("sha256").update(name).digest("hex").slice(0, 32)}`;
     const fetch = (names: string[], depth: number) =>
       contact(
-        ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", `--depth=${depth}`],
+        ["fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", `--depth=${depth}`],
         names.map((name) => `+${name}:${name.includes("*") ? name : keptAs(name)}`),
       );
 
@@ -74,8 +76,8 @@ export function createMirrors(cache: Cache, limits: Config["repositories"]) {
       if (cached && (!withParent || (await find(`${cached}^`)))) return cached;
       if (!isShortHash) return (await fetch([name], withParent ? 2 : 1)) && find(keptAs(name));
 
-      // A forge serves a commit only by its full hash, so a short one has to be looked for in the history.
-      for (const depth of DEPTHS) {
+      // A forge serves a commit only by its full hash, so a short one has to be looked for in the recent history.
+      for (const depth of DEPTHS.filter((some) => some !== ALL_HISTORY)) {
         const found = (await fetch(["refs/heads/*"], depth)) && (await find(name));
         if (found) return commit(found, withParent);
       }

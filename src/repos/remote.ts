@@ -91,8 +91,7 @@ export async function contactRemote(
 
   const isTooLarge = (await folderBytes(call.mirror)) > limits.maxMb * MB;
   if (code === 0 && !isTooLarge) return stdout;
-  // A fetch that was killed leaves its locks behind.
-  if (code === null || isTooLarge) await rm(call.mirror, { recursive: true, force: true, maxRetries: 3 });
+  if (isTooLarge) await rm(call.mirror, { recursive: true, force: true, maxRetries: 3 });
   if (isTooLarge)
     throw new ArenaError(
       413,

@@ -4,7 +4,7 @@
 import { createHash } from "node:crypto";
 import { chown, mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { runCommand, tryCommand } from "./host-command.ts";
+import { exists, runCommand, tryCommand } from "./host-command.ts";
 
 /** The range that systemd keeps for users that exist only while a service runs. */
 const SPARE_UIDS = { first: 61_184, count: 4336 };
@@ -44,7 +44,7 @@ export async function addFolder(box: Box, path: string): Promise<void> {
 /** Makes an empty box, in place of any that was there. */
 export async function createBox(path: string): Promise<Box> {
   const box = boxAt(path);
-  await removeTree(path);
+  if (await exists(path)) await removeTree(path);
   await addFolder(box, box.workspace);
   await addFolder(box, box.home);
   return box;

@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { Writable } from "node:stream";
 import { addFolder, type Box, removeTree } from "./box.ts";
 import { INSIDE } from "./inside.ts";
+import { lowerSessionPriority } from "./priority.ts";
 import { readOnlyMount } from "./system-mounts.ts";
 import { type Limits, MB, measureDisk, type PassedLimit, startWatchdog } from "./watchdog.ts";
 
@@ -84,7 +85,7 @@ function commandLine(host: Host, launch: Launch, temporary: string, files: strin
   const { args, prefix } = identity(box);
   const options = [
     ...args,
-    ...["--die-with-parent", "--new-session", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"],
+    ...["--die-with-parent", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"],
     ...["--bind", temporary, "/tmp", "--bind", temporary, "/dev/shm"],
     ...host.mountArgs,
     ...Object.entries(launch.readOnly ?? {}).flatMap(([inside, path]) => readOnlyMount(path, inside)),
@@ -126,7 +127,7 @@ async function supervise(host: Host, launch: Launch, temporary: string): Promise
   const child = spawn("bwrap", ["--args", String(ARGS_FD), ...command], {
     env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
     stdio: Array(ARGS_FD + inputs.length).fill("pipe"),
-    // Ctrl-C must reach only the arena, or it would look as if the contestant had crashed.
+    // A session of its own has no terminal to type into, and does not get the Ctrl-C that is meant for the arena.
     detached: true,
   });
 
@@ -166,6 +167,7 @@ async function supervise(host: Host, launch: Launch, temporary: string): Promise
   const ended = new AbortController();
   launch.signal?.addEventListener("abort", kill, { signal: ended.signal });
   if (launch.signal?.aborted) kill();
+  if (child.pid !== undefined) void lowerSessionPriority(child.pid);
   if (child.pid !== undefined && !launch.unwatched) {
     startWatchdog({ pid: child.pid, path: launch.box.path }, { ...host, signal: ended.signal, onPassed });
   }

@@ -48,7 +48,10 @@ export async function tryCommand(
 
   signal?.addEventListener("abort", kill);
   child.channel?.ref();
-  child.send({ id, order: { ...options, command, env } } satisfies Instruction);
+  child.send({
+    id,
+    order: { ...options, command, env, isStoppable: signal !== undefined },
+  } satisfies Instruction);
   const report = await new Promise<Report>((resolve) => waiting.set(id, resolve));
   signal?.removeEventListener("abort", kill);
   waiting.delete(id);

@@ -18,7 +18,7 @@ export async function openPage(browser, url, options = {}) {
     viewport: { width: 1440, height: 900 },
     ...options,
   });
-  context.setDefaultTimeout(Number(process.env.WAIT_MS ?? 60_000));
+  context.setDefaultTimeout(60_000);
   const page = await context.newPage();
   const problems = [];
   page.on("pageerror", (error) => problems.push(error.message));

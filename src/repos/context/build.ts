@@ -18,6 +18,7 @@ const SHARES = { attachments: 0.5, linked: 0.6, readme: 0.1, tree: 0.08 };
 const LINES_AROUND_LINK = 15;
 const MAX_LINKED_FILE_BYTES = 5_000_000;
 const SEARCHED_LENGTH = { question: 6000, part: 3000 };
+const MAX_SEARCHED_BYTES = 600_000_000;
 const HEADING_TOKENS = 14;
 const MAX_MISSES = 8;
 const LINKED_FILE = "The linked file ";
@@ -50,7 +51,10 @@ async function linkedFileParts(
   if (!focus) return [];
   if (!file) {
     const inside = all.filter(({ path }) => path.startsWith(`${focus.path}/`)).map(({ path }) => path);
-    return [{ title: `The linked folder ${focus.path}`, text: describeTree(inside, budget.left / 10).text }];
+    if (inside.length === 0) budget.leftOut.push(`${focus.path}: it is a symbolic link or a submodule.`);
+    return inside.length === 0
+      ? []
+      : [{ title: `The linked folder ${focus.path}`, text: describeTree(inside, budget.left / 10).text }];
   }
 
   const { text, exclusion } = await readable(gitDir, file, MAX_LINKED_FILE_BYTES);
@@ -121,6 +125,22 @@ function passageSections(
   return { sections: runs.map(toFileSection), taken };
 }
 
+/** As many files as can be read in a few seconds, smallest first. Any number of paths can name one large file. */
+function searchable(files: RepositoryFile[], budget: Budget): RepositoryFile[] {
+  let bytes = 0;
+  const kept = new Set(
+    files
+      .toSorted((one, other) => one.bytes - other.bytes)
+      .filter((file) => {
+        bytes += file.bytes;
+        return bytes <= MAX_SEARCHED_BYTES;
+      }),
+  );
+  if (kept.size < files.length)
+    budget.leftOut.push(`The ${files.length - kept.size} largest files, which were not searched.`);
+  return files.filter((file) => kept.has(file));
+}
+
 function describeExclusions(excluded: Map<string, Exclusion>): string[] {
   const reasons = [...excluded.values()];
   const counts = [...new Set(reasons)].map(
@@ -181,7 +201,10 @@ async function repositorySections(
   const whole = [...readme, ...items]
     .filter(({ text }) => !isCut(text))
     .map(({ title }) => title.replace(LINKED_FILE, ""));
-  const unread = files.filter(({ path }) => !whole.includes(path));
+  const unread = searchable(
+    files.filter(({ path }) => !whole.includes(path)),
+    budget,
+  );
   const { passages, matching, excluded } = await relevantPassages({
     gitDir,
     files: unread,

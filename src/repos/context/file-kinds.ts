@@ -8,7 +8,7 @@ const MINIFIED_LINE_LENGTH = 400;
 const BY_PATH: [Exclusion, RegExp][] = [
   [
     "secret-looking",
-    /(^|\/)(\.env(\.(?!example$|sample$|template$)[\w.-]+)?|\.envrc|\.npmrc|\.pypirc|\.netrc|\.htpasswd|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|credentials|kubeconfig|[^/]*(secrets?|credentials|service-?account)[^/]*\.(json|ya?ml|toml|ini|txt|properties|xml))$|\.(pem|key|p12|pfx|jks|keystore|tfstate|tfvars|env)$/i,
+    /(^|\/)(\.env(\.(?!example$|sample$|template$)[\w.-]+)?|\.envrc|\.npmrc|\.pypirc|\.netrc|\.htpasswd|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|credentials|kubeconfig|[^/]{0,80}(secrets?|credentials|service-?account)[^/]{0,80}\.(json|ya?ml|toml|ini|txt|properties|xml))$|\.(pem|key|p12|pfx|jks|keystore|tfstate|tfvars|env)$/i,
   ],
   [
     "vendored",

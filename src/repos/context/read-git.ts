@@ -2,9 +2,10 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { ArenaError } from "../../protocol/arena-error.ts";
 import { GIT_ENV } from "../../sandbox/git-settings.ts";
 import { tryCommand } from "../../sandbox/host-command.ts";
-import { exclusionByPath, holdsSecret, MAX_FILE_BYTES } from "./file-kinds.ts";
+import { exclusionByContent, exclusionByPath, holdsSecret, MAX_FILE_BYTES } from "./file-kinds.ts";
 
 /** About half a million files. A few small trees can name each other into billions. */
 const MAX_LISTING_BYTES = 64_000_000;
@@ -28,10 +29,20 @@ async function gitUpTo(maxBytes: number, gitDir: string, args: string[]) {
   return { text: stdout.toString(), isCut };
 }
 
+async function listTree(gitDir: string, commit: string): Promise<string> {
+  const { text, isCut } = await gitUpTo(MAX_LISTING_BYTES, gitDir, ["ls-tree", "-rlz", commit]);
+  if (isCut)
+    throw new ArenaError(
+      413,
+      "repository_too_large",
+      "The repository has too many files: over about half a million.",
+    );
+  return text;
+}
+
 /** A commit's regular files. */
 export async function listFiles(gitDir: string, commit: string): Promise<RepositoryFile[]> {
-  const { text, isCut } = await gitUpTo(MAX_LISTING_BYTES, gitDir, ["ls-tree", "-rlz", commit]);
-  if (isCut) throw new Error("The repository has too many files.");
+  const text = await listTree(gitDir, commit);
   return [...text.matchAll(/(?<=^|\0)100\d+ blob (\w+) +(\d+)\t([^\0]*)/g)].map(
     ([, blob = "", bytes, path = ""]) => ({ path, blob, bytes: Number(bytes) }),
   );
@@ -71,6 +82,8 @@ export async function scanFiles(
 
 /** A diff without the files that a context never holds. With no base, everything in the commit is new. */
 export async function diffBetween(gitDir: string, base: string | null, commit: string) {
+  // Git holds all of a diff's files in memory before it prints any, so their number is checked first.
+  await Promise.all([base ?? EMPTY_TREE, commit].map((end) => listTree(gitDir, end)));
   const { text, isCut } = await gitUpTo(MAX_DIFF_BYTES, gitDir, [
     "diff-tree",
     "--patch",
@@ -89,8 +102,9 @@ export async function diffBetween(gitDir: string, base: string | null, commit: s
       .replace(/^diff --git "?a\/|"$/g, "")
       .split(/"? "?b\//);
     const path = paths.at(-1) ?? "";
-    const exclusion =
-      paths.map((each) => exclusionByPath(each)).find(Boolean) ?? (holdsSecret(section) && "secret-looking");
+    const newText = section.slice(section.indexOf("\n@@") + 1).replace(/^(?:@@|-).*\n|^./gm, "");
+    const byPath = paths.map((each) => exclusionByPath(each, section.length)).find(Boolean);
+    const exclusion = byPath ?? (holdsSecret(section) ? "secret-looking" : exclusionByContent(path, newText));
     if (exclusion) diff.leftOut.push(`The diff of ${path} (${exclusion}).`);
     else {
       diff.text += section;

@@ -57,7 +57,8 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
     );
   }
 
-  async function request(start: string, token: string | null): Promise<Response> {
+  /** The token is not sent on after a redirect unless asked for: an issue may have moved to a private repository. */
+  async function request(start: string, token: string | null, isSentOn = false): Promise<Response> {
     const limitKey = `${forge.host} ${token !== null}`;
     refuseWhileLimited(limitKey);
     let url = new URL(start);
@@ -65,7 +66,9 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
       refuseElsewhere(url);
       const headers = {
         "user-agent": "se-arena",
-        ...(token && url.origin === apiOrigin ? { authorization: `Bearer ${token}` } : {}),
+        ...(token && url.origin === apiOrigin && (hops === 0 || isSentOn)
+          ? { authorization: `Bearer ${token}` }
+          : {}),
       };
       const response = await fetch(url, {
         headers,
@@ -85,7 +88,7 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
       if (location === null) {
         visit.rateLimits.set(limitKey, resetTime(response) ?? visit.rateLimits.get(limitKey) ?? 0);
         refuseWhileLimited(limitKey);
-        if (response.status === 401 && token)
+        if (response.status === 401 && "authorization" in headers)
           throw fail(
             502,
             "forge_token",
@@ -116,11 +119,18 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
     return result.data;
   }
 
-  const get = async <S extends z.ZodType>(path: string, schema: S) =>
-    parse(await request(forge.apiUrl + path, forge.token), schema);
+  async function get<S extends z.ZodType>(path: string, schema: S, options = { followsRenames: false }) {
+    return parse(await request(forge.apiUrl + path, forge.token, options.followsRenames), schema);
+  }
 
   return {
     state,
+
+    /** Whether the visit may have something that is for members only, which then makes the task private. */
+    claimPrivilege(): boolean {
+      state.usedPrivilege ||= visit.isMember;
+      return visit.isMember;
+    },
 
     /** With the host's token, if there is one. Only for what is known to be open to the person asking. */
     get,
@@ -132,7 +142,7 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
       } catch (error) {
         if (!isHidden(error) || !visit.isMember || forge.token === null) throw error;
         state.usedPrivilege = true;
-        return get(path, schema);
+        return get(path, schema, { followsRenames: true });
       }
     },
 
@@ -154,8 +164,12 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
     async log(path: string): Promise<string> {
       const { body } = await request(forge.apiUrl + path, forge.token);
       let tail = "";
-      for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? [])
-        tail = (tail + text).slice(-LOG_TAIL_LENGTH);
+      try {
+        for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? [])
+          tail = (tail + text).slice(-LOG_TAIL_LENGTH);
+      } catch (error) {
+        throw fail(502, "forge_unreachable", `its download broke off (${causeOf(error)})`);
+      }
       return tail;
     },
 

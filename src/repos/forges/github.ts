@@ -72,9 +72,11 @@ function parseTarget([page, ...rest]: string[], url: URL): Target | null {
     case "compare":
       return first ? { kind: "comparison", range: rest.join("/").replace(/\.(patch|diff)$/, "") } : null;
     case "releases":
-      return { kind: "release", id: first === "tag" ? rest.slice(1).join("/") : "" };
+      return { kind: "release", id: (first === "tag" ? rest.slice(1) : rest.slice(1, -1)).join("/") };
     case "actions":
       if (first !== "runs") return null;
+      if (third === "attempts" && /^\d+ \d+$/.test(`${second} ${fourth}`))
+        return { kind: "run", id: `${second}/attempts/${fourth}` };
       return third === "job" ? numberedTarget("job", fourth) : numberedTarget("run", second);
     case "wiki":
       return { kind: "wiki", page: first ?? "Home" };
@@ -220,6 +222,7 @@ export const github: ForgeKind = {
     const { full_name, description, default_branch, visibility, ...facts } = await api.get(
       `/repos/${repo}`,
       Repository,
+      { followsRenames: true },
     );
     const isPrivate = facts.private || (visibility ?? "public") !== "public";
     return {

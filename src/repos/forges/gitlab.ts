@@ -127,6 +127,15 @@ async function pipelineItem(
   const jobs = only ? [only] : await api.list(`${root}/pipelines/${pipeline.id}/jobs`, Job.array());
   const title = `Pipeline #${pipeline.id}: ${pipeline.status}`;
   const parts = [opening(title, [], jobs.map(({ name, status }) => `${name}: ${status}`).join("\n"))];
+  // Anyone may see a public project's pipelines, but their logs only if the project says so.
+  const settings = await api.get(
+    root,
+    z.object({ public_jobs: z.boolean().catch(false), builds_access_level: z.string().catch("enabled") }),
+  );
+  if (!(settings.public_jobs && settings.builds_access_level === "enabled") && !api.claimPrivilege()) {
+    api.state.leftOut.push("The jobs' logs: they are not known to be public.");
+    return { title, parts, head: pipeline.sha };
+  }
   for (const { id, name } of jobs
     .filter((job) => job === only || job.status === "failed")
     .slice(0, MAX_FAILED_JOBS)) {

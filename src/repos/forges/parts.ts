@@ -54,7 +54,9 @@ export function opening(title: string, facts: (string | undefined)[], body: stri
 /** A job's log without its timestamps, and without the clean-up that follows the last error. */
 export function jobLog(name: string, log: string | null): Part[] {
   if (log === null) return [];
-  const plain = log.replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "").replace(/section_(start|end):\d+:\S+\r/g, "");
+  const plain = log
+    .replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "")
+    .replace(/section_(start|end):\d+:\S{1,200}\r/g, "");
   const afterError = plain.indexOf("\n", plain.lastIndexOf("##[error]"));
   const text = plain.includes("##[error]") && afterError > 0 ? plain.slice(0, afterError) : plain;
   return [{ title: `Log of the job "${name}"`, text, keep: "end" }];

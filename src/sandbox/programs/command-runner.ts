@@ -6,6 +6,7 @@ import { once } from "node:events";
 import { constants, getPriority, setPriority } from "node:os";
 import { text } from "node:stream/consumers";
 import { messageOf } from "../../protocol/arena-error.ts";
+import { lowerSessionPriority } from "../priority.ts";
 
 export interface CommandOrder {
   command: string[];
@@ -13,6 +14,8 @@ export interface CommandOrder {
   env: NodeJS.ProcessEnv;
   stdin?: string | Buffer | undefined;
   maxBytes?: number | undefined;
+  /** It may be ended from outside, and then so must be the helpers that it has started. */
+  isStoppable: boolean;
 }
 
 export interface CommandExit {
@@ -30,16 +33,16 @@ const killers = new Map<number, () => void>();
 
 async function run(
   id: number,
-  { command: [program = "", ...args], cwd, env, stdin, maxBytes }: CommandOrder,
+  { command: [program = "", ...args], cwd, env, stdin, maxBytes, isStoppable }: CommandOrder,
 ): Promise<CommandExit> {
-  // In a group of its own, so that ending it also ends the helpers that it has started.
-  const detached = process.platform !== "win32";
+  const detached = isStoppable && process.platform !== "win32";
   const child = spawn(program, args, { cwd, env, detached });
   const kill = () => {
     const isRunning = child.exitCode === null && child.signalCode === null;
     if (child.pid !== undefined && isRunning) process.kill(detached ? -child.pid : child.pid, "SIGKILL");
   };
   killers.set(id, kill);
+  if (detached && child.pid !== undefined) void lowerSessionPriority(child.pid);
 
   const chunks: Buffer[] = [];
   let size = 0;
@@ -57,6 +60,8 @@ async function run(
 }
 
 setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+
+void lowerSessionPriority(process.pid);
 
 process.on("message", async ({ id, order }: Instruction) => {
   if (!order) return killers.get(id)?.();
