@@ -38,11 +38,13 @@ export async function relevance() {
     QUESTIONS[name].map((entry) => ({ ...entry, repo: join(code, name) })),
   );
   for (const { question, path, lines, repo } of all) {
-    if (!readFileSync(join(repo, path), "utf8").includes(lines))
+    if (!readFileSync(join(repo, path), "utf8").includes(lines)) {
       throw new Error(`${path} no longer has the answer to "${question}".`);
+    }
     const { context } = await client.post("/repository/preview", { repo, prompt: question });
-    if (!context.sections.some(({ title, text }) => title.startsWith(`${path},`) && text.includes(lines)))
+    if (!context.sections.some(({ title, text }) => title.startsWith(`${path},`) && text.includes(lines))) {
       missed.push(question);
+    }
   }
   report(
     `Questions whose answer is not in the context, of ${all.length}`,
@@ -80,7 +82,8 @@ export async function context() {
     return { ms: median(times), p99: quantile(latencies, 0.99) };
   }
 
-  const [small, large] = [await measure(5000), await measure(50_000)];
+  const small = await measure(5000);
+  const large = await measure(50_000);
   report("Context for a cached repository of 5,000 files", small.ms, "ms", 1000);
   report("For 50,000 files, as a multiple of that", large.ms / small.ms, "x", 12);
   report("Other requests meanwhile, p99", Math.max(small.p99, large.p99), "ms", 100);

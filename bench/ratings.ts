@@ -41,8 +41,9 @@ function writeCsv() {
   const path = join(temporaryFolder(), "votes.csv");
   const lines = ["model_a,model_b,winner,category,rounds_a\n"];
   for (const { a, b, outcome, category, roundsA } of simulate(VOTES)) {
-    if (lines.push(`${a},${b},${WINNERS[outcome]},${category},${roundsA}\n`) > 10_000)
+    if (lines.push(`${a},${b},${WINNERS[outcome]},${category},${roundsA}\n`) > 10_000) {
       appendFileSync(path, lines.splice(0).join(""));
+    }
   }
   appendFileSync(path, lines.join(""));
   return path;

@@ -29,8 +29,9 @@ async function follow(url, token, id) {
   for await (const chunk of socket) {
     const lines = (partial + chunk).split("\n");
     partial = lines.pop();
-    for (const [, sentAt] of lines.join().matchAll(/@([\d.]+) /g))
+    for (const [, sentAt] of lines.join().matchAll(/@([\d.]+) /g)) {
       delays.push(performance.now() - Number(sentAt));
+    }
     ended += lines.filter((line) => line.includes('"status":"done"')).length;
     if (ended === 2) return { delays, bytes: socket.bytesRead };
   }

@@ -28,7 +28,8 @@ function browserAt(arena) {
 
 test("the owner's link signs in as admin once, and is no longer printed when the owner has a password", async () => {
   const arena = await openArena();
-  const [owner, other] = [browserAt(arena), browserAt(arena)];
+  const owner = browserAt(arena);
+  const other = browserAt(arena);
   const token = tokenOf(await createOwnerLink(arena.db));
   expect((await owner.post("/sign-in/owner", { token })).set).toMatch(/HttpOnly; SameSite=Lax/);
   expect(await owner.person()).toMatchObject({ role: "admin", hasPassword: false });
@@ -71,8 +72,9 @@ test("on loopback anyone signs up as a voter, but never into an existing account
   expect(await browser.person()).toBeNull();
 
   const statuses = [];
-  for (let n = 0; n < 11; n++)
+  for (let n = 0; n < 11; n++) {
     statuses.push((await browser.post("/sign-in", { email: "a@example.com", password: "guess" })).status);
+  }
   expect(statuses).toEqual([...Array(10).fill(401), 429]);
 });
 
@@ -99,7 +101,8 @@ test("with a public address, sign-up takes an invitation, which works once and s
 
 test("a reset link sets a new password and signs out every other browser", async () => {
   const arena = await openArena();
-  const [old, fresh] = [browserAt(arena), browserAt(arena)];
+  const old = browserAt(arena);
+  const fresh = browserAt(arena);
   await old.post("/sign-up", { email: "d@example.com", password: PASSWORD });
   const { url } = await (await arena.signIn("admin")).post(`/people/${(await old.person()).id}/reset-link`);
 

@@ -259,7 +259,8 @@ describe("votes", () => {
   });
 
   test("an idle battle is revealed after 30 minutes if it has a vote, and closed after a day if not", async () => {
-    const [voted, unvoted] = [await voter.battle(), await voter.battle()];
+    const voted = await voter.battle();
+    const unvoted = await voter.battle();
     await voter.put(`/battles/${voted.id}/vote`, { outcome: "a" });
     const statesAfter = async (minutes) => {
       await closeIdleBattles(arena.services.store, Date.now() + minutes * 60_000);
@@ -275,11 +276,14 @@ describe("votes", () => {
 
   test("someone else's battle does not exist, and an admin may look but not vote", async () => {
     const { id } = await voter.battle();
-    const [other, admin] = [await arena.signIn("member"), await arena.signIn("admin")];
-    for (const path of ["", "/events", "/sides/a/patch", "/comparison"])
+    const other = await arena.signIn("member");
+    const admin = await arena.signIn("admin");
+    for (const path of ["", "/events", "/sides/a/patch", "/comparison"]) {
       expect((await other.call("GET", `/battles/${id}${path}`)).status).toBe(404);
-    for (const path of ["/stop", "/reveal", "/abandon", "/sides/a/resend"])
+    }
+    for (const path of ["/stop", "/reveal", "/abandon", "/sides/a/resend"]) {
       expect((await other.call("POST", `/battles/${id}${path}`)).status).toBe(404);
+    }
     expect(await admin.get(`/battles/${id}`)).toMatchObject({ mine: false });
     expect((await admin.call("PUT", `/battles/${id}/vote`, { outcome: "a" })).status).toBe(404);
     expect((await other.get("/battles")).battles).toEqual([]);

@@ -77,6 +77,12 @@ describe.each(["openai", "anthropic", "google"])("over the %s protocol", (protoc
   });
 });
 
+test("a compatible server may end its stream with [DONE] alone", async () => {
+  const { provider, voter } = await openChatArena();
+  provider.script = () => ({ raw: 'data: {"choices":[{"delta":{"content":"Whole"}}]}\n\ndata: [DONE]\n\n' });
+  expect(bothRounds(await voter.battle())).toMatchObject(Array(2).fill({ status: "done", text: "Whole" }));
+});
+
 describe("rule 5", () => {
   const three = { models: [model("Alpha"), model("Beta"), model("Gamma")] };
 
@@ -161,10 +167,11 @@ describe("rule 4", () => {
       failure: null,
       text: expect.stringMatching(/^(w )+\.*$/),
     });
-    for (const to of [slow, "both"])
+    for (const to of [slow, "both"]) {
       expect(
         (await voter.call("POST", `/battles/${battle.id}/messages`, { to, prompt: "More" })).body.error.code,
       ).toBe("side_closed");
+    }
     expect(battle.lastEventId).toBeLessThan(500);
     expect((await voter.reveal(battle.id)).counted).toBe(true);
     expect(

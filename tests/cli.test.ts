@@ -181,7 +181,8 @@ describe("the end of the server", () => {
       const target = closeLater(await serve(cwd));
       const client = await signIn(cwd, target);
 
-      const [chat, agent] = [await client.start(), await client.battle({ arena: "agent" })];
+      const chat = await client.start();
+      const agent = await client.battle({ arena: "agent" });
       await client.post(`/battles/${agent.id}/messages`, { to: "both", prompt: "Hang" });
       await client.until(chat.id, (battle) => bothRounds(battle).every(({ text }) => text === "Before"));
       await expect.poll(() => processesWith(sleep)).toHaveLength(2);

@@ -208,14 +208,16 @@ describe("attachments", () => {
       attach("build.log", "\ufeff\u001b[31mLinker error\u001b[0m\r\n"),
     ];
     let battle;
-    while (new Set(provider.calls.map((call) => call.model)).size < 3 || provider.calls.length < 20)
+    while (new Set(provider.calls.map((call) => call.model)).size < 3 || provider.calls.length < 20) {
       battle = await voter.battle({ attachments });
+    }
 
     expect(provider.calls.map((call) => call.model)).not.toContain("blind-model");
-    for (const { body } of provider.calls)
+    for (const { body } of provider.calls) {
       expect(JSON.stringify(body)).toMatch(
         new RegExp(`image/png.*${PNG.slice(0, 30)}.*Attachment build.log\\\\nLinker error`),
       );
+    }
     expect(battle.task.attachments).toEqual([
       { name: "shot.txt", mediaType: "image/png" },
       { name: "build.log", mediaType: "text/plain" },
@@ -265,8 +267,9 @@ test("a specialist is drawn only for its categories", async () => {
     models: [model("One"), model("Two"), model("Tester", "openai", { categories: ["testing"] })],
   });
   const wasDrawn = () => provider.calls.some((call) => call.model === "tester-model");
-  for (let n = 0; n < 12; n++)
+  for (let n = 0; n < 12; n++) {
     expect((await voter.battle({ prompt: "Fix this crash" })).task.category).toBe("debugging");
+  }
   expect(wasDrawn()).toBe(false);
   while (!wasDrawn()) await voter.battle({ prompt: "Fix this crash", category: "testing" });
 });

@@ -21,11 +21,12 @@ async function expectFix(task, fix, file) {
     setup: { passed: true },
     check: { passed: false, log: expect.stringContaining("AssertionError") },
   });
-  for (const round of bothRounds(first))
+  for (const round of bothRounds(first)) {
     expect([checkOf(round).passed, round.changes]).toEqual([
       false,
       { files: [], leftOut: [], moreLeftOut: 0 },
     ]);
+  }
 
   for (const round of bothRounds(await voter.followUp(first.id, fix))) {
     expect(checkOf(round).passed).toBe(true);

@@ -118,8 +118,9 @@ test("filters choose the votes, and the server agrees with `rank` on votes out o
     "arena=agent": 0,
     "practice=true": 0,
   };
-  for (const [query, votes] of Object.entries(counts))
+  for (const [query, votes] of Object.entries(counts)) {
     expect((await voter.get(`/leaderboard?${query}`)).votes, query).toBe(votes);
+  }
   expect(await voter.get("/leaderboard?controlled=true")).toMatchObject({
     categories: ["debugging", "design", "testing"],
     controlled: { asOf: expect.any(Number), coefficients: [{ name: "shownFirst" }] },

@@ -32,8 +32,9 @@ function createHistory(type) {
     ".env": "PASSWORD=hunter2",
     "api.ts": "// @generated\nhunter2",
   });
-  for (const ref of ["refs/pull/327/head", "refs/merge-requests/27117/head", "refs/pr/2"])
+  for (const ref of ["refs/pull/327/head", "refs/merge-requests/27117/head", "refs/pr/2"]) {
     git(folder, "update-ref", ref, pull);
+  }
   git(folder, "checkout", "--quiet", "main");
   git(folder, "branch", "master");
   return { ...repo, root, feature, pull, head: commitFiles(folder, { "later.txt": "only on main" }) };
@@ -78,8 +79,9 @@ describe.each([
       "# Shop",
       "lib/ b.ts",
       "export const b = 1;",
-    ])
+    ]) {
       expect(prompt).toContain(part);
+    }
   });
 
   test("a file gives that branch and those lines", async () => {
@@ -181,8 +183,9 @@ describe("GitHub's API", () => {
         inline[0].path,
         inline[0].body.slice(0, 20),
         comments[0].body.trim().slice(0, 20),
-      ])
+      ]) {
         expect(result.item).toContain(text);
+      }
       expect(result.item).not.toContain("own draft");
       expect((await follow("github", "/issues/327")).item).toBe(result.item);
     },
@@ -234,17 +237,19 @@ describe("GitHub's API", () => {
       /Discussion #4: Storage.*Which database\?.*dev:\nSQLite.*someone:\nFrom a deleted/s,
     );
 
-    for (const path of ["tags/v1.0", "latest"])
+    for (const path of ["tags/v1.0", "latest"]) {
       forge.answer("github", `${GITHUB}/releases/${path}`, {
         tag_name: "v1.0",
         name: "One",
         body: "The first",
       });
-    for (const path of ["tag/v1.0", "latest"])
+    }
+    for (const path of ["tag/v1.0", "latest"]) {
       expect(await follow("github", `/releases/${path}`)).toMatchObject({
         commit: repos.github.root,
         item: expect.stringContaining("The first"),
       });
+    }
   });
 
   test("a CI run gives the end of each failing job's log, and says when one is gone", async () => {
@@ -305,8 +310,9 @@ describe("GitLab's API", () => {
           .find(({ system }) => !system)
           .body.trim()
           .slice(0, 20),
-      ])
+      ]) {
         expect(result.item).toContain(text);
+      }
       expect(result.item).not.toContain(discussions[0].notes[0].body);
     },
   );

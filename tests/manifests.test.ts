@@ -91,8 +91,9 @@ describe("the command line that a program receives", () => {
     const battle = await run(long);
     expect((await received(battle.id, 1)).file).toBe(long);
     expect(bothRounds(battle)[0].changes.files).toHaveLength(1);
-    for (const prompt of ["--help", "@file", "/clear"])
+    for (const prompt of ["--help", "@file", "/clear"]) {
       expect((await received((await run(prompt)).id, 1)).args).toEqual([`Task:\n${prompt}`]);
+    }
   });
 });
 
@@ -173,8 +174,9 @@ describe("SWE-Agent-Arena's files", () => {
       organization: "Acme",
       name: "Tool: Pro",
     });
-    for (const step of ["trial", "approve"])
+    for (const step of ["trial", "approve"]) {
       expect((await admin.call("POST", `/submissions/${id}/${step}`)).status).toBe(409);
+    }
 
     await admin.put(`/submissions/${id}/model`, { provider: "openai", model: "some-model" });
     await admin.post(`/submissions/${id}/trial`);

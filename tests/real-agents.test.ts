@@ -91,8 +91,9 @@ describe.each(CASES)("$preset.title over $api", ({ preset, api }) => {
     const revealed = await voter.reveal(id);
 
     for (const [index, { answer }] of ROUNDS.entries()) {
-      for (const round of bothRounds(blind, index))
+      for (const round of bothRounds(blind, index)) {
         expect(round).toMatchObject({ status: "done", text: answer });
+      }
     }
     for (const round of bothRounds(blind, 0)) {
       expect(round.timeline).toContainEqual(
@@ -131,8 +132,9 @@ describe.each(CASES)("$preset.title over $api", ({ preset, api }) => {
     provider.script = () => ({ status: 401, message: `The key ${KEY} is revoked` });
     const battle = await voter.battle({ arena: "agent", prompt: "Fix it.", repo });
 
-    for (const round of bothRounds(battle))
+    for (const round of bothRounds(battle)) {
       expect(round).toMatchObject({ status: "failed", failure: "provider_key", text: "", timeline: [] });
+    }
     expect(await voter.reveal(battle.id)).toMatchObject({ counted: false });
     expect(JSON.stringify(await collect(voter.events(battle.id)))).not.toMatch(/revoked/);
   });

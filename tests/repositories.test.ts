@@ -196,8 +196,9 @@ describe("the checkout", () => {
       .reduce(nest, git(folder, "rev-parse", "HEAD^{tree}"));
     const commit = git(folder, "commit-tree", "-m", "Bomb", tree);
     git(folder, "update-ref", "HEAD", commit);
-    for (const repo of [link, `${link}/commit/${commit}`])
+    for (const repo of [link, `${link}/commit/${commit}`]) {
       expect((await refusalOf(voter, repo)).code).toBe("repository_too_large");
+    }
   });
 
   test("a full cache evicts what was used longest ago, and an open battle fetches it again", async () => {

@@ -71,8 +71,9 @@ describe("a sandbox", () => {
     const script = `touch {.,~,/tmp,/dev/shm}/mark-$GATEWAY_MODEL; (exec -a "mark-$GATEWAY_MODEL" sleep 99) & ${ASK} >/dev/null
       { find / -name 'mark-*-model' -not -path '/usr/*' -not -path '/proc/*'; cat /proc/*/cmdline; } 2>/dev/null | grep -ao 'mark-[a-z]*-model' | sort -u`;
     const { sides } = await voter.reveal((await run(script)).id);
-    for (const { contestant, rounds } of Object.values(sides))
+    for (const { contestant, rounds } of Object.values(sides)) {
       expect(rounds[0].text).toBe(`mark-${contestant.model}`);
+    }
   });
 
   test("hides an environment and the agent's own traces from the voter until the reveal", async () => {
@@ -220,8 +221,9 @@ describe("limits", () => {
       disk_limit: "for n in 1 2 3; do head -c 9M /dev/zero > ~/$n; done; sleep 99",
       output_limit: "yes 'A line of output that goes on for a while, again and again'",
     };
-    for (const [failure, script] of Object.entries(scripts))
+    for (const [failure, script] of Object.entries(scripts)) {
       expect(bothRounds(await run(script))[0]).toMatchObject({ status: "failed", failure });
+    }
   });
 
   test.each([
@@ -265,7 +267,8 @@ describe("limits", () => {
 test("the egress proxy reaches only what the host lists, and the timeline says so", async () => {
   const reached = [];
   const serve = (name) => serveOnLoopback((_, response) => response.end(reached.push(name) && `${name}\n`));
-  const [allowed, other] = [closeLater(await serve("allowed")), closeLater(await serve("other"))];
+  const allowed = closeLater(await serve("allowed"));
+  const other = closeLater(await serve("other"));
   const { run } = await openAgentArena({ sandbox: { allowHosts: [allowed.host] } });
 
   const script = `curl -s ${allowed.url}; curl -s --proxytunnel ${allowed.url}; curl -sf ${other.url} || curl -sf --proxytunnel ${other.url} || echo refused; ${ASK} | tail -n 1`;

@@ -21,7 +21,8 @@ const agent = (name, more = {}) => ({
 beforeAll(async () => {
   registry = closeLater(await startRegistry());
   ({ arena } = await openChatArena({ sandbox: registry.sandbox }));
-  [voter, admin] = [await arena.signIn("voter"), await arena.signIn("admin")];
+  voter = await arena.signIn("voter");
+  admin = await arena.signIn("admin");
 });
 
 async function tryOut(id) {
@@ -66,8 +67,9 @@ test.each(Object.keys(SOURCES))(
     const created = await voter.call("POST", "/submissions", agent(type, { source: SOURCES[type](host) }));
     const { id } = created.body;
     expect(created).toMatchObject({ status: 201, body: { status: "pending" } });
-    for (const step of ["install", "trial", "approve"])
+    for (const step of ["install", "trial", "approve"]) {
       expect((await voter.call("POST", `/submissions/${id}/${step}`)).status).toBe(403);
+    }
     expect(registry.requests).toEqual([]);
 
     const { install } = (await admin.post(`/submissions/${id}/install`)).review;
@@ -144,8 +146,9 @@ test("refuses a duplicate, by name or by what it is", async () => {
     agent("Second", { bin: "twin" }),
     { arena: "chat", organization: "Acme", name: "Copy", model: "alpha-model" },
   ];
-  for (const twin of twins)
+  for (const twin of twins) {
     expect((await voter.call("POST", "/submissions", twin)).body.error.code).toBe("duplicate");
+  }
 });
 
 test("a submitted program cannot have a host folder mounted by naming it as its interpreter", async () => {

@@ -26,12 +26,13 @@ export async function isInstalled(folder: DataFolder, preset: Preset): Promise<b
 }
 
 export function requireSandbox({ problem }: Sandbox): void {
-  if (problem)
+  if (problem) {
     throw new ArenaError(
       503,
       "no_sandbox",
       `There is no sandbox for agents. ${problem.cause} ${problem.remedy}`,
     );
+  }
 }
 
 /** Takes what was installed in a box back from the box's user, and puts it in place for every sandbox to read. */

@@ -81,8 +81,9 @@ async function homeOf(path: string, folder: DataFolder): Promise<{ home: string;
   const agents = await realpath(folder.agents);
   if (isWithin(path, agents)) {
     const [first = "", ...rest] = relative(agents, path).split(sep);
-    if (rest.length > 0 && first !== "node_modules")
+    if (rest.length > 0 && first !== "node_modules") {
       return { home: join(agents, first), inside: INSIDE.agent };
+    }
   }
   const modules = path.match(/^.*?\/node_modules(?=\/)/)?.[0];
   if (modules) return { home: modules, inside: `${INSIDE.agent}/node_modules` };

@@ -25,7 +25,8 @@ export function createMarkerFilter({ outputStartMarker: start, outputEndMarker: 
         held.push(event);
         return [];
       }
-      [phase, held] = ["between", []];
+      phase = "between";
+      held = [];
       return between({ type: "text", text: event.text.slice(event.text.indexOf(start) + start.length) });
     },
 

@@ -50,7 +50,10 @@ export function createOutputReader({ parsers, manifest, emit }: ReaderOptions) {
   function show(events: OutputEvent[]): void {
     for (const event of events.map(tidy)) {
       if (event === null) continue;
-      if (event.type === "text") [heard.hasText, heard.error] = [true, null];
+      if (event.type === "text") {
+        heard.hasText = true;
+        heard.error = null;
+      }
       heard.steps += 1;
       if (heard.steps === MAX_STEPS) emit({ type: "status", text: "Only messages are shown from here on." });
       if (heard.steps < MAX_STEPS || (event.type === "text" && heard.steps < 2 * MAX_STEPS)) emit(event);

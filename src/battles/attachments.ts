@@ -26,8 +26,9 @@ function toAttachment({ name, data: base64 }: NewBattle["attachments"][number]):
   const refuse = (cause: string) =>
     new ArenaError(400, "invalid_attachment", `The attachment "${name}" ${cause}.`);
   if (data.length === 0) throw refuse("is empty");
-  if (data.length > ATTACHMENT_LIMITS.bytes)
+  if (data.length > ATTACHMENT_LIMITS.bytes) {
     throw refuse(`is over the limit of ${ATTACHMENT_LIMITS.bytes / 1e6} MB`);
+  }
 
   const start = data.toString("latin1", 0, 12);
   const [mediaType] = Object.entries(IMAGE_STARTS).find(([, pattern]) => pattern.test(start)) ?? [];
@@ -39,8 +40,9 @@ function toAttachment({ name, data: base64 }: NewBattle["attachments"][number]):
 /** Checks what was uploaded. An attachment's type comes from its bytes, never from its name. */
 export function readAttachments(uploads: NewBattle["attachments"]): Attachment[] {
   const attachments = uploads.map(toAttachment);
-  if (attachments.reduce((sum, { data }) => sum + data.length, 0) <= ATTACHMENT_LIMITS.totalBytes)
+  if (attachments.reduce((sum, { data }) => sum + data.length, 0) <= ATTACHMENT_LIMITS.totalBytes) {
     return attachments;
+  }
   throw new ArenaError(
     413,
     "too_large",

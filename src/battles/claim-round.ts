@@ -42,10 +42,11 @@ export async function claimRound(
   if (!round) return null;
 
   const state = { status: "running", failure: null, changes: null } as const;
-  if (seat)
+  if (seat) {
     await appendEvents(write, seat.battleId, [
       { type: "status", side: seat.side, round: round.number, ...state },
     ]);
+  }
   return { roundId, arena, ...round, seat };
 }
 

@@ -34,8 +34,9 @@ export function poolFor<Pool extends { contestants: Contestant[] }>(pool: Pool, 
   let { contestants } = pool;
   for (const { isMet, lack } of CONDITIONS) {
     contestants = contestants.filter(({ spec }) => isMet(spec, needs));
-    if (contestants.length < 2)
+    if (contestants.length < 2) {
       throw new ArenaError(400, "no_contestants", `Fewer than two contestants ${lack(needs)}`);
+    }
   }
   return { ...pool, contestants };
 }

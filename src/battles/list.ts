@@ -25,10 +25,11 @@ export async function listBattles(db: Db, voter: Person, before?: string): Promi
     )
     .where("voterId", "=", voter.id);
   const last = before && (await query.where("battles.id", "=", before).executeTakeFirst());
-  if (last)
+  if (last) {
     query = query.where((eb) =>
       eb(eb.refTuple("battles.createdAt", "battles.id"), "<", eb.tuple(last.createdAt, last.id)),
     );
+  }
   const rows = await query
     .orderBy("battles.createdAt", "desc")
     .orderBy("battles.id", "desc")

@@ -22,8 +22,9 @@ async function announce(
   seat: Seat | null,
   { number, prompt }: { number: number; prompt: string },
 ) {
-  if (seat)
+  if (seat) {
     await appendEvents(write, seat.battleId, [{ type: "round", side: seat.side, round: number, prompt }]);
+  }
   write.publish("queue");
 }
 

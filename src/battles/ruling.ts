@@ -11,8 +11,9 @@ export function reasonNotToCount(battle: LoadedBattle, vote: { overFailure: numb
   for (const side of SIDES) {
     const { attempt, rounds } = battle.sides[side];
     const name = `Side ${side.toUpperCase()}`;
-    if (standsFailed({ rounds }))
+    if (standsFailed({ rounds })) {
       return `${name} failed through no fault of its contestant, and that is never a loss.`;
+    }
     if (attempt.lostWork) return `${name}'s workspace had to be rebuilt, and some of its work was lost.`;
     if (rounds[0]?.status === "stopped" && !rounds.some(({ shown }) => shown)) {
       return `${name} was stopped before it had shown anything.`;

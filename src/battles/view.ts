@@ -17,8 +17,9 @@ import { votesOn } from "./vote.ts";
 export async function outputSoFar(db: Db, arena: Arena, seat: Seat, startEvent: number): Promise<Output> {
   let output: Output = { text: "", timeline: [] };
   for (const { event } of await readEvents(db, seat.battleId, { after: startEvent })) {
-    if (event.type === "output" && event.side === seat.side)
+    if (event.type === "output" && event.side === seat.side) {
       output = appendOutput(arena, output, event.event);
+    }
   }
   return output;
 }

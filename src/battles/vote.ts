@@ -16,8 +16,9 @@ export function castVote(store: Store, action: Action, outcome: Outcome): Promis
   return actOnBattle(store, action, async (write, battle) => {
     requireOpen(battle);
     const { sides } = battle;
-    if (!canVote(sides))
+    if (!canVote(sides)) {
       throw new ArenaError(409, "too_early", "You can vote once both sides have ended their first round.");
+    }
 
     const task = await write.db
       .selectFrom("tasks")

@@ -9,6 +9,7 @@ import { createStreamCleaner } from "./clean-stream.ts";
 import { createThinkSplitter, type Piece } from "./think-block.ts";
 
 const MAX_ANSWER_LENGTH = 2_000_000;
+const TAIL_BYTES = 32;
 
 // The SDK would print its warnings to the console, naming the model.
 globalThis.AI_SDK_LOG_WARNINGS = false;
@@ -74,9 +75,17 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
     call.onPiece?.(piece);
   });
 
+  // Some OpenAI-compatible servers mark the end only with this, and give no finish reason.
+  let tail = "";
+  const saidDone = () => /data: ?\[DONE\]\s*$/.test(tail);
+  const onBytes = (bytes: Uint8Array) => {
+    tail = (tail + Buffer.from(bytes.subarray(-TAIL_BYTES)).toString()).slice(-TAIL_BYTES);
+    call.onBytes?.();
+  };
+
   try {
     const { fullStream } = streamText({
-      model: languageModel(call.provider, call.model, call.onBytes),
+      model: languageModel(call.provider, call.model, onBytes),
       messages: call.messages,
       maxRetries: 0,
       abortSignal: AbortSignal.any([call.signal, finished.signal]),
@@ -84,14 +93,19 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
       onError() {},
     });
     for await (const part of fullStream) {
-      if (part.type === "error") throw part.error;
+      if (part.type === "error" && !(saidDone() && String(part.error).includes("without a finish reason"))) {
+        throw part.error;
+      }
       if (part.type === "text-delta") reader.push("text", part.text);
       if (part.type === "reasoning-delta") reader.push("reasoning", part.text);
       if (part.type === "finish") {
-        if (part.rawFinishReason === undefined) throw new Error("The stream ended before its last event.");
+        if (part.rawFinishReason === undefined && !saidDone()) {
+          throw new Error("The stream ended before its last event.");
+        }
         const { inputTokens: input, outputTokens: output = 0, inputTokenDetails } = part.totalUsage;
-        if (input !== undefined)
+        if (input !== undefined) {
           reply.tokens = { input, output, cachedInput: inputTokenDetails.cacheReadTokens ?? 0 };
+        }
       }
       if (length > MAX_ANSWER_LENGTH) {
         reply.trouble = { failure: "output_limit", detail: "" };

@@ -39,8 +39,9 @@ export async function fitWindow(
   let tokens = essential + contextTokens(context);
 
   const sizes = [];
-  for (const exchange of history)
+  for (const exchange of history) {
     sizes.push((await countTokensGently(exchange.prompt + exchange.text)) + EXCHANGE_OVERHEAD);
+  }
   const overflows = sizes.reduce((sum, size) => sum + size, tokens) > room;
   const summaryTokens = overflows && tokens + wantedSummaryTokens <= room ? wantedSummaryTokens : 0;
   tokens += summaryTokens;

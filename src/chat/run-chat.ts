@@ -30,10 +30,12 @@ function describeFit(
 ): string | null {
   const rounds = dropped.length === 1 ? "Round 1 was" : `Rounds 1 to ${dropped.length} were`;
   const notes = [];
-  if (dropped.length > 0)
+  if (dropped.length > 0) {
     notes.push(`${rounds} ${isSummarized ? "replaced by a summary" : "left out"} to fit the model's window.`);
-  if (contextTokens(context) < contextTokens(request.context))
+  }
+  if (contextTokens(context) < contextTokens(request.context)) {
     notes.push("The context was shortened to fit the model's window.");
+  }
   return notes.join(" ") || null;
 }
 
@@ -123,7 +125,8 @@ export async function runChat(request: RoundRequest, chatter: Chatter): Promise<
       trouble: stalled ? { failure: "provider_stalled", detail: "" } : null,
     };
   }
-  if (trouble || text.trim() === "")
+  if (trouble || text.trim() === "") {
     return { ...measured, status: "failed", trouble: trouble ?? { failure: "nothing_produced", detail: "" } };
+  }
   return { ...measured, status: "done", trouble: null };
 }

@@ -27,13 +27,18 @@ export function createThinkSplitter(emit: (piece: Piece) => void) {
       held += piece;
       if (phase === "before") {
         const start = held.trimStart();
-        if (start.startsWith(OPEN)) [phase, held] = ["thinking", start.slice(OPEN.length)];
-        else if (!OPEN.startsWith(start)) phase = "answering";
+        if (start.startsWith(OPEN)) {
+          phase = "thinking";
+          held = start.slice(OPEN.length);
+        } else if (!OPEN.startsWith(start)) phase = "answering";
       }
       if (phase === "thinking") {
         const end = held.indexOf(CLOSE);
         release("reasoning", end >= 0 ? end : held.length - partialTagLength(held, CLOSE));
-        if (end >= 0) [phase, held] = ["after", held.slice(CLOSE.length)];
+        if (end >= 0) {
+          phase = "after";
+          held = held.slice(CLOSE.length);
+        }
       }
       if (phase === "after") {
         held = held.trimStart();

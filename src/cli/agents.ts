@@ -20,10 +20,12 @@ export async function install(names: string[], options: PlaceOptions): Promise<v
 
 export async function importFiles(paths: string[], options: PlaceOptions): Promise<void> {
   const outcomes = await withStore(options, (store) => importManifests(store, paths));
-  for (const { label, isNew } of outcomes)
+  for (const { label, isNew } of outcomes) {
     console.log(`${label}: ${isNew ? "pending" : "already here, left as it is"}`);
-  if (outcomes.some(({ isNew }) => isNew))
+  }
+  if (outcomes.some(({ isNew }) => isNew)) {
     console.error("Give each a provider and a trial on the Submissions page.");
+  }
 }
 
 export async function exportFiles(folder: string, options: PlaceOptions): Promise<void> {

@@ -25,8 +25,9 @@ async function checkGit(): Promise<string> {
     Promise.reject(new Error(`It is missing. ${needed}`)),
   );
   const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
-  if (major === MIN_GIT.major ? minor < MIN_GIT.minor : major < MIN_GIT.major)
+  if (major === MIN_GIT.major ? minor < MIN_GIT.minor : major < MIN_GIT.major) {
     throw new Error(`${version} is too old. ${needed}`);
+  }
   return version;
 }
 

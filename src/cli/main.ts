@@ -7,8 +7,9 @@ import { ArenaError, hasCode } from "../protocol/arena-error.ts";
 import { ARENAS, ROLES } from "../protocol/vocabulary.ts";
 
 function parsePort(text: string): number {
-  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535)
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) {
     throw new InvalidArgumentError("A port is a number from 0 to 65535.");
+  }
   return Number(text);
 }
 

@@ -15,8 +15,9 @@ async function greeting({ services, localUrl }: RunningArena): Promise<string[]>
   for (const arena of ARENAS) {
     const { practice, unavailable } = await arenaState(services, arena);
     if (unavailable) lines.push(`The ${arena} arena is closed. ${unavailable}`);
-    else if (practice)
+    else if (practice) {
       lines.push(`The ${arena} arena has scripted practice contestants, until it has two real ones.`);
+    }
   }
   for (const { label, problem } of (await viewSetup(services)).contestants) {
     if (problem) lines.push(`"${label}" will not be drawn. ${problem}`);

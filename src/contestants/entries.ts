@@ -34,8 +34,9 @@ function fromAgentEntry({
 }: AgentEntry): NewContestant {
   const model = provider && id ? { provider, id, price } : null;
   const label = { organization, name, website };
-  if (!("preset" in program))
+  if (!("preset" in program)) {
     return { ...label, spec: { kind: "manifest", manifest: program, model, vision, categories } };
+  }
   if (!model) throw new Error("A preset always has a model.");
   return { ...label, spec: { kind: "preset", preset: program.preset, model, vision, categories } };
 }
@@ -53,8 +54,9 @@ export function syncPool(store: Store, listed: NewContestant[]): Promise<void> {
       ["practice", PRACTICE_CONTESTANTS],
       ["config", listed],
     ] as const) {
-      for (const entry of entries)
+      for (const entry of entries) {
         entered.add(await enterContestant(write, entry, { origin, status: "active" }));
+      }
     }
 
     const labels = new Set(listed.map((entry) => `${arenaOf(entry.spec)} ${labelOf(entry)}`));

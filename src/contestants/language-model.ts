@@ -11,7 +11,7 @@ import type { Provider } from "./provider.ts";
 export function languageModel(
   provider: Pick<Provider, "protocol" | "baseUrl" | "apiKey">,
   modelId: string,
-  onBytes = () => {},
+  onBytes: (bytes: Uint8Array) => void = () => {},
 ): LanguageModel {
   const watchedFetch: typeof fetch = async (url, init) => {
     // A redirect would carry the key to wherever it points. With "error", Node 20 can lose the abort signal
@@ -19,7 +19,7 @@ export function languageModel(
     const response = await fetch(url, { ...init, redirect: "manual" });
     const watcher = new TransformStream({
       transform(bytes, stream) {
-        onBytes();
+        onBytes(bytes);
         stream.enqueue(bytes);
       },
     });

@@ -34,8 +34,9 @@ export function createProviders({ store, config, secret, env }: Services) {
       .selectAll()
       .where("name", "=", name)
       .executeTakeFirst();
-    if (!row)
+    if (!row) {
       throw new ArenaError(400, "unknown_provider", `There is no provider named "${name}". Add it first.`);
+    }
 
     const { sealedKey, ...address } = fromJson(row.provider);
     const apiKey = sealedKey === null ? null : unseal(secret, sealedKey);

@@ -209,12 +209,13 @@ export async function importVotes(
           .where("id", "=", id)
           .returning("id")
           .executeTakeFirst());
-      if (!done)
+      if (!done) {
         throw new ArenaError(
           409,
           "import_raced",
           "Another import ran at the same time. Nothing was imported: run this one again.",
         );
+      }
     });
   } catch (error) {
     await store.write(async ({ db }) => {

@@ -27,8 +27,9 @@ export function audienceFor(options: { practice: boolean; isMember: boolean }): 
 
 /** The filter for what someone asks to see. Only members see votes that touched a private repository. */
 export function filterFor(query: BoardQuery, viewer: Person | null): Filter {
-  if (query.mine && !viewer)
+  if (query.mine && !viewer) {
     throw new ArenaError(401, "sign_in", "Sign in to see the board of your own votes.");
+  }
   const thisMinute = Math.floor(Date.now() / MINUTE_MS) * MINUTE_MS;
   return {
     arena: query.arena,
@@ -69,8 +70,9 @@ export function selectVotes(
     if (
       rounds !== undefined &&
       (votes.roundsA[index] === 1 && votes.roundsB[index] === 1) !== (rounds === "single")
-    )
+    ) {
       continue;
+    }
     if (own !== undefined && !own.has(index)) continue;
     indexes[count++] = index;
   }

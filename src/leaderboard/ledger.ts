@@ -50,8 +50,9 @@ async function loadImport(db: Db, book: Book, importId: string): Promise<void> {
   for (let after = 0; ; ) {
     const page = db.selectFrom("votes").select(VOTE_FIELDS).where("importId", "=", importId);
     const rows = await page.where("id", ">", after).orderBy("id").limit(PAGE).execute();
-    for (const row of rows)
+    for (const row of rows) {
       book.flags[book.columns.add(row)] = AUDIENCE.public | (row.castAt === null ? UNDATED : 0);
+    }
     after = rows.at(-1)?.id ?? after;
     if (rows.length < PAGE) return;
   }
@@ -84,11 +85,12 @@ async function loadRevised(db: Db, ledger: Ledger): Promise<void> {
         ledger.indexes.get(row.id) ?? book.columns.add({ ...row, measures: fromJson(row.measures) });
       ledger.indexes.set(row.id, index);
       book.flags[index] = row.counted ? AUDIENCE[row.audience] : AUDIENCE.nobody;
-      if (row.voterId)
+      if (row.voterId) {
         book.indexesByVoter.set(
           row.voterId,
           (book.indexesByVoter.get(row.voterId) ?? new Set<number>()).add(index),
         );
+      }
       after = { revision: row.revision ?? 0, id: row.id };
     }
     if (rows.length < PAGE) return;

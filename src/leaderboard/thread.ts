@@ -46,8 +46,9 @@ async function runWithPauses<T>(steps: Steps<T>): Promise<T> {
 
 /** The whole board also lists those who wait for their first vote. A filtered one does not. */
 function newcomers(filter: Filter): string[] {
-  if ([filter.category, filter.since, filter.rounds, filter.voterId].some((part) => part !== undefined))
+  if ([filter.category, filter.since, filter.rounds, filter.voterId].some((part) => part !== undefined)) {
     return [];
+  }
   const isPractice = filter.audience === AUDIENCE.practice;
   return [...ledger.contestants.values()]
     .filter(

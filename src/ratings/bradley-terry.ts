@@ -116,8 +116,9 @@ function addRows(
       add(gradient, n + k, residual * term);
       add(outer, a * size + n + k, weight * term);
       add(outer, b * size + n + k, -weight * term);
-      for (let l = k; l < termCount; l++)
+      for (let l = k; l < termCount; l++) {
         add(outer, (n + k) * size + n + l, weight * term * (terms[first + l] ?? 0));
+      }
     }
   }
 }
@@ -161,8 +162,9 @@ export function* fitBradleyTerry(data: Observations): Steps<Fit> {
     const solve = solverFor(matrix);
     const step = solve(gradient);
     const largest = Math.max(...step.map(Math.abs));
-    for (const [index, change] of step.entries())
+    for (const [index, change] of step.entries()) {
       add(values, index, change * Math.min(1, MAX_STEP / largest));
+    }
     if (largest > TOLERANCE && iteration < MAX_ITERATIONS) continue;
 
     const bread = centring(data.contestants, values.length).map(solve);

@@ -75,7 +75,8 @@ function* observe(selection: Selection, names: string[]) {
         add(pairs, (a * n + b) * OUTCOME_COUNT + outcome, 1);
         continue;
       }
-      const [win, loss] = [Number(outcome === OUTCOME_CODES.a), Number(outcome === OUTCOME_CODES.b)];
+      const win = Number(outcome === OUTCOME_CODES.a);
+      const loss = Number(outcome === OUTCOME_CODES.b);
       let term = data.add(a, b, win, loss, 1 - win - loss) * data.termCount;
       data.terms[term] = 1;
       for (const { k, mean, deviation } of scales) {
@@ -86,10 +87,11 @@ function* observe(selection: Selection, names: string[]) {
 
   for (let cell = 0; cell < n * n; cell++) {
     const { wins, losses, votes: all } = outcomesAt(pairs, cell);
-    if (all > 0)
+    if (all > 0) {
       data.terms[
         data.add(Math.floor(cell / n), cell % n, wins, losses, all - wins - losses) * data.termCount
       ] = 1;
+    }
   }
   return { data, terms: ["shownFirst", ...scales.map(({ name }) => name)] };
 }

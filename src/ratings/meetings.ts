@@ -28,7 +28,8 @@ export function meetingsOf(tally: Tally, names: string[]): Meetings {
   const observations = new Observations({ contestants: n, termCount: 0, capacity: (n * (n - 1)) / 2 });
   for (const [i, one] of members.entries()) {
     for (const [j, other] of members.slice(0, i).entries()) {
-      const [first, second] = [between(one, other), between(other, one)];
+      const first = between(one, other);
+      const second = between(other, one);
       const wins = first.wins + second.losses;
       const losses = first.losses + second.wins;
       const ties = first.votes + second.votes - wins - losses;

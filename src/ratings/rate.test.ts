@@ -81,10 +81,8 @@ describe("whatever the votes", () => {
         fc.shuffledSubarray(NAMES, { minLength: 6 }),
         (votes, others) => {
           const rename = (old) => others[NAMES.indexOf(old)];
-          const [before, after] = [
-            rate(votes),
-            rate(votes.map((one) => ({ ...one, a: rename(one.a), b: rename(one.b) }))),
-          ];
+          const before = rate(votes);
+          const after = rate(votes.map((one) => ({ ...one, a: rename(one.a), b: rename(one.b) })));
           // Where two ratings are exactly equal, only a name can order them for the community search.
           const isOrdered =
             new Set(before.contestants.map(({ rank }) => rank)).size === before.contestants.length;
@@ -127,10 +125,8 @@ test("conversation figures follow their definitions", () => {
 });
 
 test("Elo follows the votes' times, and not their order in the list", () => {
-  const [win, loss] = [
-    { a: "x", b: "y", outcome: "a" },
-    { a: "x", b: "y", outcome: "b" },
-  ];
+  const win = { a: "x", b: "y", outcome: "a" };
+  const loss = { a: "x", b: "y", outcome: "b" };
   const elo = (votes) => row(rate(votes), "x").elo;
   expect(elo([win])).toBeCloseTo(1002, 11);
   expect(elo([win, loss])).toBeLessThan(1000);
@@ -185,7 +181,8 @@ test("going on from an earlier tally gives what counting afresh gives, also afte
       fc.array(fc.array(anyVote, { maxLength: 30 }), { maxLength: 6 }),
       fc.nat(60),
       (batches, ruledOut) => {
-        const [columns, memory] = [new VoteColumns(), {}];
+        const columns = new VoteColumns();
+        const memory = {};
         for (const [n, batch] of batches.entries()) {
           for (const one of batch) columns.add(one);
           const selection = {

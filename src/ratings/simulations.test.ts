@@ -98,8 +98,9 @@ function admitNewcomer(seed, isUniform) {
 
   for (let battles = 0, own = 0; ; ) {
     const rows = byNumber(rate(columns, { contestants: ["30"] }));
-    if (rows[30].ratingHigh - rows[30].rating <= 50)
+    if (rows[30].ratingHigh - rows[30].rating <= 50) {
       return { battles, own, errors: rows.map((row, i) => row.rating - truth[i]) };
+    }
     const chances = pairChances(rows);
     for (const end = battles + (isUniform ? 60 : 20); battles < end; battles++) {
       const [a, b] = isUniform ? random.pair(31) : pickPair(chances, random()).pair;

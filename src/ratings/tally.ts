@@ -90,8 +90,9 @@ function addMeasures(
 
 function addRevision({ revisions }: Tally, contestant: number, gain: number): void {
   add(revisions, contestant * REVISION.count + REVISION.votes, 1);
-  if (gain !== 0)
+  if (gain !== 0) {
     add(revisions, contestant * REVISION.count + (gain > 0 ? REVISION.wonBack : REVISION.lost), 1);
+  }
 }
 
 function emptyTally({ columns }: Selection): Tally {
@@ -113,8 +114,9 @@ function emptyTally({ columns }: Selection): Tally {
 /** Whether a selection is the votes of a tally and then some, among the same contestants and categories. */
 function continues({ columns, indexes }: Selection, tally: Tally): boolean {
   const size = columns.contestants.names.length;
-  if (tally.size !== size || tally.categoryScores.length !== (columns.categories.names.length + 1) * size)
+  if (tally.size !== size || tally.categoryScores.length !== (columns.categories.names.length + 1) * size) {
     return false;
+  }
   const counted = tally.indexes;
   for (let place = 0; place < counted.length; place++) if (counted[place] !== indexes[place]) return false;
   return true;
@@ -168,7 +170,10 @@ export function tallyVotes(selection: Selection, earlier?: Tally): Tally {
 export function outcomesAt(counts: Uint32Array | Float64Array, cell: number) {
   const count = (outcome: keyof typeof OUTCOME_CODES) =>
     counts[cell * OUTCOME_COUNT + OUTCOME_CODES[outcome]] ?? 0;
-  const [wins, losses, ties, bothBad] = [count("a"), count("b"), count("tie"), count("both_bad")];
+  const wins = count("a");
+  const losses = count("b");
+  const ties = count("tie");
+  const bothBad = count("both_bad");
   return {
     wins,
     losses,

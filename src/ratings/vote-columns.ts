@@ -106,7 +106,8 @@ export class VoteColumns {
       this.measures.timedOut[2 * row + offset] = Number(side.timedOut ?? false);
     }
     for (const name of Object.keys({ ...a.style, ...b.style })) {
-      const [countA, countB] = [a.style[name] ?? 0, b.style[name] ?? 0];
+      const countA = a.style[name] ?? 0;
+      const countB = b.style[name] ?? 0;
       const contrast = (countA - countB) / (countA + countB + 1);
       this.measures.style[MAX_STYLE_COUNTS * row + this.styleCounts.number(name)] = contrast;
     }

@@ -26,8 +26,9 @@ const FIXED_AUTHOR = Object.fromEntries(
 
 async function commitFolder(gitDir: string, folder: string | null): Promise<string> {
   const env = { ...FIXED_AUTHOR, GIT_DIR: gitDir, GIT_INDEX_FILE: `${gitDir}.index` };
-  if (folder)
+  if (folder) {
     await git([`--work-tree=${folder}`, "-c", "core.fileMode=false", "add", "--all"], { env, cwd: folder });
+  }
   const tree = await gitText(["write-tree"], { env });
   await rm(env.GIT_INDEX_FILE, { force: true });
   return gitText(["commit-tree", "-m", "Start", tree], { env });
@@ -69,8 +70,9 @@ export function createBases({
   const cutting = new Map<string, Promise<Base>>();
 
   async function cut(path: string, fill: Fill): Promise<Base> {
-    if (await exists(path))
+    if (await exists(path)) {
       return { path, commit: (await readFile(join(path, "refs/heads/main"), "utf8")).trim() };
+    }
 
     const draft = join(folder.scratch, newId());
     try {
@@ -100,11 +102,13 @@ export function createBases({
     if (origin.kind === "local") return (gitDir) => fetchCommit(gitDir, origin.gitDir, commit);
     return async (gitDir) => {
       const forge = forges.find(({ host }) => host === origin.host);
-      if (!forge)
+      if (!forge) {
         throw new ArenaError(409, "unknown_host", `${origin.host} is no longer a configured forge.`);
+      }
       return mirrors.use({ forge, repo: name, isPrivate: origin.isPrivate }, async (mirror) => {
-        if (!(await mirror.commit(commit)))
+        if (!(await mirror.commit(commit))) {
           throw new ArenaError(409, "not_in_repository", `Commit ${commit} is no longer in ${name}.`);
+        }
         return fetchCommit(gitDir, mirror.path, commit);
       });
     };

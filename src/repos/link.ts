@@ -44,8 +44,9 @@ export function parseLink(text: string, forges: Forge[]): Link {
   const refuse = (code: string, message: string) => new ArenaError(400, code, message);
   const url = /^(?!https?|git|ssh)\w+:\/\//i.test(text) ? null : toUrl(text);
   const segments = url && segmentsOf(url);
-  if (!url || !segments)
+  if (!url || !segments) {
     throw refuse("invalid_link", "That is not a link to a repository. Copy it from the address bar.");
+  }
 
   const host = url.host.replace(/^www\./, "");
   const forge = forges.find((known) => [url.host, host, ALIASES[host]].includes(known.host));
@@ -61,8 +62,9 @@ export function parseLink(text: string, forges: Forge[]): Link {
   const repo = parsed?.repo.replace(/\.git$/, "") ?? "";
   // An encoded slash in a name would let a link choose which of the API's paths is asked, with the host's token.
   const hasHiddenSlash = segments.slice(0, repo.split("/").length).some((segment) => segment.includes("/"));
-  if (!parsed || hasHiddenSlash || !isRepositoryName(repo))
+  if (!parsed || hasHiddenSlash || !isRepositoryName(repo)) {
     throw refuse("invalid_link", `That link names no repository on ${forge.host}.`);
+  }
   if (!parsed.target) {
     throw refuse(
       "invalid_link",

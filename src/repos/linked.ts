@@ -66,7 +66,8 @@ async function linkedPath(place: Place, target: Extract<GitTarget, { kind: "path
   const segments = target.refAndPath.split("/");
   const lengths = segments.map((_, index) => index + 1);
   const length = lengths.findLast((count) => refFor(place, segments.slice(0, count).join("/"))) ?? 1;
-  const [ref, path] = [segments.slice(0, length).join("/"), segments.slice(length).join("/")];
+  const ref = segments.slice(0, length).join("/");
+  const path = segments.slice(length).join("/");
   const commit = await commitFor(place, ref);
   if (path === "") return { ...plainlyAt(commit), title: `At ${ref}` };
 
@@ -82,15 +83,17 @@ async function linkedComparison(place: Place, range: string): Promise<Linked> {
   const [, from = "HEAD", dots = "...", to = range] = range.match(/^(.+?)(\.{2,3})(.+)$/) ?? [];
   const ownName = (name: string) => {
     const [owner, ...rest] = name.split(":");
-    if (rest.length === 0 || place.repo.toLowerCase().startsWith(`${owner?.toLowerCase()}/`))
+    if (rest.length === 0 || place.repo.toLowerCase().startsWith(`${owner?.toLowerCase()}/`)) {
       return rest.at(-1) ?? name;
+    }
     throw new ArenaError(
       400,
       "invalid_link",
       "That comparison is with another repository. Link to its pull request instead.",
     );
   };
-  const [start, commit] = [await commitFor(place, ownName(from)), await commitFor(place, ownName(to))];
+  const start = await commitFor(place, ownName(from));
+  const commit = await commitFor(place, ownName(to));
   const fork = await place.mirror.mergeBase(start, commit);
   const title = `Comparison of ${from} and ${to}`;
   const parts = [
@@ -131,8 +134,9 @@ export async function linkedItem(place: Place, { title, parts, head, bases }: It
   const isRef = (name: string) => /^([0-9a-f]{40}|refs\/[^\s*:]+)$/.test(name);
   const commit =
     head === undefined ? await commitFor(place, "HEAD") : isRef(head) && (await place.mirror.commit(head));
-  if (!commit)
+  if (!commit) {
     throw new ArenaError(400, "not_in_repository", `The commit of "${title}" is no longer in ${place.repo}.`);
+  }
   const linked = { ...plainlyAt(commit), title, parts };
   if (!bases) return linked;
 

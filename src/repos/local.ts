@@ -43,11 +43,12 @@ export async function pinLocalRepository(
   if (!isAllowed(source)) throw outside;
 
   // Reading a partial clone makes git fetch from wherever its config says.
-  if (partial)
+  if (partial) {
     throw refuse(
       "partial_clone",
       `${path} is a partial clone, which lacks files. Use a full clone, or its link.`,
     );
+  }
   if (commit === null) throw refuse("no_commit", `${path} has no commit yet. Commit something first.`);
   return { name: basename(top ?? real), commit, gitDir: source };
 }

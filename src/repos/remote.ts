@@ -92,20 +92,23 @@ export async function contactRemote(
   const isTooLarge = (await folderBytes(call.mirror)) > limits.maxMb * MB;
   if (code === 0 && !isTooLarge) return stdout;
   if (isTooLarge) await rm(call.mirror, { recursive: true, force: true, maxRetries: 3 });
-  if (isTooLarge)
+  if (isTooLarge) {
     throw new ArenaError(
       413,
       "repository_too_large",
       `${repo} is over this arena's limit of ${limits.maxMb} MB.`,
     );
-  if (timeout.aborted)
+  }
+  if (timeout.aborted) {
     throw new ArenaError(
       502,
       "forge_slow",
       `Fetching ${repo} took over ${limits.fetchSeconds} seconds. Try again later.`,
     );
-  if (/couldn't find remote ref|not our ref|unadvertised object|no such remote ref/i.test(stderr))
+  }
+  if (/couldn't find remote ref|not our ref|unadvertised object|no such remote ref/i.test(stderr)) {
     return null;
+  }
   if (REFUSED.test(stderr)) throw new ArenaError(400, "not_on_forge", "git was refused");
 
   const cause = stderr.trim().split("\n").at(-1)?.replaceAll(forge.gitUrl, forge.host);

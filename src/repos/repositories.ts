@@ -79,8 +79,9 @@ export function createRepositories(config: Config, folder: DataFolder, env: Node
     const kind = FORGE_KINDS[forge.type];
     const hidden = whenHidden(`${repo} on ${forge.host}`, isMember);
     const facts = await kind.describe(api, repo).catch(hidden);
-    if ((facts.isPrivate && !isMember) || !isRepositoryName(facts.name))
+    if ((facts.isPrivate && !isMember) || !isRepositoryName(facts.name)) {
       hidden(new ArenaError(400, "not_on_forge", ""));
+    }
 
     const remote: Remote = { forge, repo: facts.name, isPrivate: facts.isPrivate || api.state.usedPrivilege };
     const item = isForApi(target)
@@ -165,12 +166,13 @@ export function createRepositories(config: Config, folder: DataFolder, env: Node
           }),
         );
       }
-      if (!access.isMember)
+      if (!access.isMember) {
         throw new ArenaError(
           403,
           "members_only",
           "That is not a link, and only members may use local repositories.",
         );
+      }
       const { name, commit, gitDir } = await pinLocalRepository(text, config.localRepositories);
       return work({
         pin: { name, commit, origin: { kind: "local", gitDir } },

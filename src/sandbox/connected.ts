@@ -68,8 +68,9 @@ export function runConnected(sandbox: Sandbox, launch: ConnectedLaunch): Promise
           hasStarted ||= chunk.includes(STARTED_SIGN);
         },
       });
-      if (exit.code !== null && !hasStarted)
+      if (exit.code !== null && !hasStarted) {
         throw new Error(`The sandbox did not start: ${exit.stderrTail.trim()}`);
+      }
       return { ...exit, stderrTail: exit.stderrTail.replace(STARTED_SIGN, "") };
     } finally {
       for (const close of closers) close();

@@ -65,8 +65,9 @@ export async function tryCommand(
 /** Like `tryCommand`, but returns the output and throws on failure. */
 export async function runCommand(command: string[], options?: CommandOptions): Promise<Buffer> {
   const { code, stdout, stderr } = await tryCommand(command, options);
-  if (code !== 0)
+  if (code !== 0) {
     throw new Error(`${command[0]} failed: ${stderr.trim().slice(-2000) || `exit code ${code}`}`);
+  }
   return stdout;
 }
 

@@ -31,8 +31,9 @@ async function measureTree(root: number, limits: Limits): Promise<PassedLimit | 
     const tasks = await readdir(`/proc/${pid}/task`).catch(() => []);
     threads += tasks.length;
     if (threads > limits.processes) return "process_limit";
-    for (const task of tasks)
+    for (const task of tasks) {
       pids.push(...((await readProc(`${pid}/task/${task}/children`)).match(/\d+/g) ?? []));
+    }
   }
   return null;
 }

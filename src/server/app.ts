@@ -91,8 +91,9 @@ export function createApp(services: ServerServices): OpenAPIHono {
   serveWebApp(app);
 
   app.onError((error, context) => {
-    if (!(error instanceof ArenaError))
+    if (!(error instanceof ArenaError)) {
       services.log.error({ err: error, path: context.req.path }, "A request failed");
+    }
     const { status, code, message } = error instanceof ArenaError ? error : unexpected(error);
     return context.json({ error: { code, message } }, status);
   });

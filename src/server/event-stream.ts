@@ -21,8 +21,9 @@ export function eventStream(
     const closed = new AbortController();
     stream.onAbort(() => closed.abort());
     try {
-      for await (const batch of batches(closed.signal))
+      for await (const batch of batches(closed.signal)) {
         await stream.write(batch.map(format).join("") || ":\n\n");
+      }
     } catch (error) {
       // The client reconnects, and picks up where this left off.
       if (!closed.signal.aborted) log.error({ err: error }, "An event stream failed");

@@ -33,7 +33,8 @@ function sameSiteOnly({ url, isPublic }: ServerServices): MiddlewareHandler {
 
 /** What every request passes before it reaches a route. */
 export function guards(services: ServerServices): MiddlewareHandler[] {
-  const [self, none] = [["'self'"], ["'none'"]];
+  const self = ["'self'"];
+  const none = ["'none'"];
   return [
     secureHeaders({
       contentSecurityPolicy: {

@@ -9,10 +9,12 @@ export interface Address {
 }
 
 function explain(error: unknown, { host, port }: Address): string {
-  if (hasCode(error, "EADDRINUSE"))
+  if (hasCode(error, "EADDRINUSE")) {
     return `Port ${port} is in use. Stop what is using it, or choose another with --port.`;
-  if (hasCode(error, "EACCES"))
+  }
+  if (hasCode(error, "EACCES")) {
     return `This user may not listen on port ${port}. Choose one above 1023 with --port.`;
+  }
   return `Cannot listen on ${host}:${port} (${messageOf(error)}). Check --host.`;
 }
 

@@ -50,10 +50,12 @@ export function changeStatus(
 ): Promise<void> {
   return store.write(async (write) => {
     const contestant = await getContestant(write.db, id);
-    if (contestant.origin === "config")
+    if (contestant.origin === "config") {
       throw new ArenaError(409, "in_config", "This contestant comes from the config file. Change it there.");
-    if (!isManaged(contestant))
+    }
+    if (!isManaged(contestant)) {
       throw new ArenaError(409, "not_in_pool", "This contestant is not in the pool.");
+    }
     if (status === "active") await refuseTakenLabel(write.db, contestant);
     await setContestantStatus(write, id, status);
   });

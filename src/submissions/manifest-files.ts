@@ -63,8 +63,9 @@ export async function importManifests(
   paths: string[],
 ): Promise<{ label: string; isNew: boolean }[]> {
   const files = (await Promise.all(paths.map((path) => explained(path, expand(path))))).flat();
-  if (files.length === 0)
+  if (files.length === 0) {
     throw new ArenaError(400, "invalid_manifest", `There is no .json file in ${paths.join(", ")}.`);
+  }
   const agents = await Promise.all(files.map((path) => explained(path, readAgentFile(path))));
 
   return store.write(async (write) => {
@@ -116,8 +117,9 @@ export async function exportManifests({ db }: Store, folder: string): Promise<st
     const isUnreviewed = status === "pending" && !original;
     if (spec?.kind !== "manifest" || status === "rejected" || isUnreviewed) continue;
     const path = join(folder, `${labelOf(contestant).replace(/[/\\]/g, "_")}.json`);
-    if (status === "active" || !files.has(path))
+    if (status === "active" || !files.has(path)) {
       files.set(path, fileFor(contestant, spec.manifest, original));
+    }
   }
 
   await mkdir(folder, { recursive: true });

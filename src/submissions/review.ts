@@ -25,11 +25,13 @@ export interface Review {
 
 async function loadPending(db: Db, { admin, id }: Review) {
   const submission = await viewSubmission(db, admin, id);
-  if (submission.status !== "pending")
+  if (submission.status !== "pending") {
     throw new ArenaError(409, "decided", `This submission is already ${submission.status}.`);
+  }
   const trial = submission.review?.trial;
-  if (trial && !hasEnded(trial))
+  if (trial && !hasEnded(trial)) {
     throw new ArenaError(409, "trial_running", "Its trial is still running. Wait for that to end.");
+  }
   return { ...submission, contestant: await getContestant(db, id) };
 }
 

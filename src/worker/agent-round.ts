@@ -24,16 +24,18 @@ export async function runAgentRound(
 
   if (task.setup !== null && job.number === 1) emit({ type: "status", text: "Running the setup command." });
   const start = await starts.get(job, job.base, signal);
-  if (!start)
+  if (!start) {
     return { status: "failed", trouble: { failure: "setup_failed", detail: "" }, tokens: null, seconds: 0 };
+  }
 
   const agent = await loadAgent(services.folder, spec);
   const agentVersion = (spec.kind === "manifest" && spec.version) || agent.program.version;
   await store.db.updateTable("attempts").set({ agentVersion }).where("id", "=", job.attemptId).execute();
   const workspace = await openWorkspace(services, job, start);
   const { box, resumable } = workspace;
-  if (job.number > 1 && !workspace.receipt)
+  if (job.number > 1 && !workspace.receipt) {
     emit({ type: "status", text: "The workspace was rebuilt from the last patch." });
+  }
 
   const { session, hasText, wasIdle, ...ending } = await runAgent(services, {
     ...request,

@@ -79,8 +79,9 @@ export async function startWorker(
 
   async function repeat(topic: Topic, intervalMs: number, chores: (() => Promise<void>)[]): Promise<void> {
     for await (const _ of watch(store.bus, topic, { signal: shutdown.signal, intervalMs })) {
-      for (const chore of chores)
+      for (const chore of chores) {
         await chore().catch((error: unknown) => log.error({ err: error }, "The worker failed at a chore"));
+      }
     }
   }
 

@@ -212,3 +212,15 @@ test("hostile output stays text, 5,000 chunks arrive whole, and a phone shows on
   expect(await page.evaluate(() => document.querySelector("main").scrollWidth)).toBe(390);
   expect(problems).toEqual([]);
 });
+
+test("a battle that waits for a sandbox shows its place in line, and starts when one is free", async () => {
+  const { arena, voter } = await openAgentArena({ sandbox: { capacity: 2 } });
+  const ahead = await voter.start({ arena: "agent", prompt: "sleep 600" });
+  const { id } = await voter.start({ arena: "agent", prompt: "echo My turn came" });
+  const { page } = await signedInPage(browser, arena, voter);
+  await page.goto(`/battles/${id}`);
+  await onBothSides(page, "number 1 in line");
+  await voter.post(`/battles/${ahead.id}/stop`);
+  await onBothSides(page, "My turn came");
+  expect(await page.getByText("in line").count()).toBe(0);
+});

@@ -13,8 +13,9 @@ beforeAll(async () => {
 });
 
 async function fill(page, fields) {
-  for (const [label, value] of Object.entries(fields))
+  for (const [label, value] of Object.entries(fields)) {
     await page.getByLabel(label, { exact: true }).fill(value);
+  }
 }
 
 test("an admin sets up a provider, models and an agent on the page", async () => {
@@ -32,8 +33,9 @@ test("an admin sets up a provider, models and an agent on the page", async () =>
   await page.getByRole("alert").getByText("refused the key").waitFor();
   await fill(page, { "API key": KEY });
   await button(page, "Test and save").click();
-  for (const label of [...provider.models, "reasoning models"])
+  for (const label of [...provider.models, "reasoning models"]) {
     await page.getByRole("checkbox", { name: label }).check();
+  }
   await button(page, "Add 2 models").click();
   await page.getByText("beta-2 via local").waitFor();
 

@@ -22,8 +22,9 @@ export function createClient(target, token) {
   /** The answer's body, or a throw if the arena refuses. */
   const strict = (method) => async (path, body) => {
     const answer = await call(method, path, body);
-    if (answer.status >= 300)
+    if (answer.status >= 300) {
       throw new Error(`${method} ${path}: ${answer.status} ${JSON.stringify(answer.body)}`);
+    }
     return answer.body;
   };
 

@@ -12,8 +12,9 @@ export function temporaryFolder() {
 }
 
 export function removeTemporaryFolders() {
-  for (const folder of made.splice(0))
+  for (const folder of made.splice(0)) {
     execFileSync("sh", ["-c", 'chmod -R u+rwX "$1"; rm -rf "$1"', "sh", folder]);
+  }
 }
 
 /** Writes files by relative path. One that starts with `#!` is made executable. */

@@ -74,14 +74,16 @@ export async function startForge() {
     requests.push({ path: request.url, hasToken });
 
     const repository = url.pathname.match(/^\/\w+\/git\/.*?\.git(?=\/)/)?.[0];
-    if (repository && needToken.has(repository) && !hasToken)
+    if (repository && needToken.has(repository) && !hasToken) {
       return response.writeHead(401, { "www-authenticate": "Basic" }).end();
+    }
     const reply = replies.get(request.url) ?? replies.get(url.pathname);
     if (repository && !reply) return serveGit(root, url, request, response);
     if (!reply || (reply.needsToken && !hasToken)) return sendJson(response, 404, { message: "Not Found" });
     if (reply.hangs) return;
-    if (typeof reply.body === "string")
+    if (typeof reply.body === "string") {
       return response.writeHead(reply.status ?? 200, reply.headers).end(reply.body);
+    }
     sendJson(response, reply.status ?? 200, reply.body ?? {}, reply.headers);
   });
 

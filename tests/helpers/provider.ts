@@ -27,8 +27,9 @@ async function stream(response, format, call, reply) {
   const writer = format.writer(send, call.model);
   writer.start();
   if (reply.reasoning) writer.reasoning(reply.reasoning);
-  for await (const piece of typeof reply.text === "string" ? [reply.text] : (reply.text ?? []))
+  for await (const piece of typeof reply.text === "string" ? [reply.text] : (reply.text ?? [])) {
     writer.text(piece);
+  }
   if (reply.ending === "hang") return;
   if (reply.ending === "cut") return response.write("", () => response.destroy());
   if (reply.ending !== "end early") writer.end(reply.command && shellCall(call.tools, reply.command));
@@ -48,8 +49,9 @@ export async function startProvider(
     const { headers } = request;
     const key =
       headers.authorization?.replace("Bearer ", "") ?? headers["x-api-key"] ?? headers["x-goog-api-key"];
-    if (key !== KEY)
+    if (key !== KEY) {
       return sendJson(response, 401, { error: { message: `Incorrect API key provided: ${key}` } });
+    }
     if (path.endsWith("/models")) {
       const isGoogle = path.includes("v1beta");
       return sendJson(
@@ -62,11 +64,13 @@ export async function startProvider(
     }
 
     const format = wireFormatFor(path);
-    if (!format || provider.lacks === path)
+    if (!format || provider.lacks === path) {
       return sendJson(response, 404, { error: { message: "Not found" } });
+    }
     const body = JSON.parse(await readText(request));
-    if (Object.keys(body).length === 0)
+    if (Object.keys(body).length === 0) {
       return sendJson(response, 400, { error: { message: "A model is required" } });
+    }
 
     const { turns, tools } = format.read(body);
     const model = body.model ?? decodeURIComponent(path.match(/models\/(.*):/)[1]);
@@ -75,13 +79,14 @@ export async function startProvider(
     provider.calls.push(call);
 
     const reply = await provider.script(call);
-    if (reply.status)
+    if (reply.status) {
       return sendJson(
         response,
         reply.status,
         { error: { message: reply.message ?? `${model} is unwell` } },
         reply.headers,
       );
+    }
     if (reply.raw) return response.writeHead(200, { "content-type": "text/event-stream" }).end(reply.raw);
     await stream(response, format, call, reply);
   });

@@ -79,11 +79,12 @@ const messages = {
         write({ type: "thinking", thinking: "" }, { type: "thinking_delta", thinking }),
       text: (text) => write({ type: "text", text: "" }, { type: "text_delta", text }),
       end(call) {
-        if (call)
+        if (call) {
           write(
             { type: "tool_use", id: call.id, name: call.name, input: {} },
             { type: "input_json_delta", partial_json: JSON.stringify(call.input) },
           );
+        }
         if (open) event("content_block_stop", { index });
         event("message_delta", {
           delta: { stop_reason: call ? "tool_use" : "end_turn" },

@@ -3,6 +3,9 @@ export const count = (value: number, noun: string) =>
 
 export const percent = (share: number) => `${(100 * share).toFixed(1)}%`;
 
+/** With no minus sign on what rounds to zero. */
+export const fixed = (digits: number) => (value: number) => value.toFixed(digits).replace(/^-(?=[0.]+$)/, "");
+
 export const signed = (value: number) =>
   Math.round(value).toLocaleString("en", { signDisplay: "exceptZero" });
 

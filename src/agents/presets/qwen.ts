@@ -5,7 +5,8 @@ import { createMessageParser, type Unwrap } from "./message-lines.ts";
 /** A shell result is a report: `Command:`, `Directory:`, `Output:`, `Error:`, `Exit Code:` and so on. */
 const unwrap: Unwrap = (result) => {
   const report = result.output;
-  const [start, end] = [report.indexOf("\nOutput: "), report.lastIndexOf("\nError: ")];
+  const start = report.indexOf("\nOutput: ");
+  const end = report.lastIndexOf("\nError: ");
   if (!report.startsWith("Command: ") || start < 0 || end < start) return result;
   const output = report.slice(start + "\nOutput: ".length, end);
   return { output: output === "(empty)" ? "" : output, failed: !report.includes("\nExit Code: 0\n", end) };

@@ -25,8 +25,9 @@ function findTable(head: string): Table {
     for (const delimiter of DELIMITERS) {
       const [header = []] = Papa.parse<string[]>(line, { delimiter }).data;
       const layout = layoutFor(header.map(unquoted));
-      if (layout)
+      if (layout) {
         return { layout, parser: new Papa.Parser({ delimiter, newline }), header, lines: index + 1, length };
+      }
     }
   }
   if (head.trim() === "") throw new RangeError("the file is empty");
@@ -56,30 +57,33 @@ export async function* readDelimited(pieces: AsyncIterable<string>, take: TakeVo
         `${quoted(cells.join(", "))} has ${cells.length} cells under a header of ${header.length}. Put quotes around a name that holds the delimiter`,
       );
     }
-    take(layout.toVote(cells.map(unquoted)));
+    take(layout.toVote(cells));
   }
 
   function readRows(hasMore: boolean): void {
     if (!table) {
       table = findTable(text);
-      [text, line] = [text.slice(table.length), table.lines];
+      text = text.slice(table.length);
+      line = table.lines;
     }
     const { data, errors, meta }: Papa.ParseResult<string[]> = table.parser.parse(text, 0, hasMore);
     const hasQuotes = text.includes('"');
     for (const [row, cells] of data.entries()) {
       line += 1;
       try {
-        if (row === errors[0]?.row)
+        if (row === errors[0]?.row) {
           throw new RangeError(`a quote in ${quoted(cells.join(", "))} is not closed where it should be`);
-        readRow(table, cells);
+        }
+        readRow(table, hasQuotes ? cells.map(unquoted) : cells);
       } catch (error) {
         throw faultAt(`line ${line}`, error);
       }
       if (hasQuotes) for (const cell of cells) line += cell.includes("\n") ? cell.split("\n").length - 1 : 0;
     }
     text = text.slice(meta.cursor);
-    if (text.length > MAX_ROW_LENGTH)
+    if (text.length > MAX_ROW_LENGTH) {
       throw new RangeError(`line ${line + 1}: the row is over 16 MB. Is a quote left open?`);
+    }
   }
 
   // An unfinished row is parsed again with the next piece, so wait for twice as much each time.

@@ -56,8 +56,9 @@ export async function* readJsonDocument(pieces: AsyncIterable<string>, take: Tak
   let text = "";
   for await (const piece of pieces) {
     text += piece;
-    if (text.length > MAX_DOCUMENT_LENGTH)
+    if (text.length > MAX_DOCUMENT_LENGTH) {
       throw new RangeError("a JSON array can have at most 256 MB. Save the votes as JSON Lines");
+    }
   }
 
   let document: unknown;

@@ -52,8 +52,12 @@ export function layoutFor(header: string[]): Layout | null {
 
   const optional = (field: keyof typeof OPTIONAL_COLUMNS) =>
     placesOf(OPTIONAL_COLUMNS[field].map((name) => [name]))?.[0];
-  const [voter, category, task] = [optional("voter"), optional("category"), optional("task")];
-  const [roundsA, roundsB, time] = [optional("roundsA"), optional("roundsB"), optional("time")];
+  const voter = optional("voter");
+  const category = optional("category");
+  const task = optional("task");
+  const roundsA = optional("roundsA");
+  const roundsB = optional("roundsB");
+  const time = optional("time");
   const used = [a, b, ...outcome, voter, category, task, roundsA, roundsB, time].filter(
     (place) => place !== undefined,
   );
@@ -62,10 +66,21 @@ export function layoutFor(header: string[]): Layout | null {
 
   const [nameA = "", nameB = ""] = [names[a], names[b]];
   const [winner = 0] = outcome;
+
+  // A few names repeat a million times, so each is cleaned only once.
+  const knownNames = new Map<unknown, string>();
+  function nameIn(cell: unknown, column: string): string {
+    const known = knownNames.get(cell);
+    if (known !== undefined) return known;
+    const name = parseName(cell, column);
+    knownNames.set(cell, name);
+    return name;
+  }
+
   return {
     used,
     toVote(cells) {
-      const sides = { a: parseName(cells[a], nameA), b: parseName(cells[b], nameB) };
+      const sides = { a: nameIn(cells[a], nameA), b: nameIn(cells[b], nameB) };
       return {
         a: sides.a,
         b: sides.b,
@@ -89,14 +104,19 @@ export function createRecordReader(): (record: unknown) => FileVote {
   let keys = "";
   let layout: Layout | null = null;
   return (record) => {
-    if (typeof record !== "object" || record === null || Array.isArray(record))
+    if (typeof record !== "object" || record === null || Array.isArray(record)) {
       throw new RangeError("a vote must be a JSON object");
+    }
     const header = Object.keys(record);
-    if (header.join() !== keys) [keys, layout] = [header.join(), layoutFor(header)];
-    if (!layout)
+    if (header.join() !== keys) {
+      keys = header.join();
+      layout = layoutFor(header);
+    }
+    if (!layout) {
       throw new RangeError(
         `a vote needs ${NEEDED_COLUMNS}, and this one has ${header.slice(0, 12).join(", ") || "no fields"}`,
       );
+    }
     return layout.toVote(Object.values(record));
   };
 }

@@ -57,6 +57,10 @@ test.each([
         "Model A|Model B|winner_model_a|winner_model_b|winner_tie\nAcme: Café|Tool, v2|1|0|0\nTool, v2|007|0|1|0\n007|Acme: Café|0|0|1",
     },
   ],
+  [
+    "decomposed accents, no-break spaces and a stray NUL",
+    { "v.csv": CLEAN.replace("Acme: Café", "Acme:\u00a0Cafe\u0301\0") },
+  ],
   ["two files joined end to end", { "v.csv": CLEAN.replace("007,Acme", "a,b,outcome\n007,Acme") }],
   ["JSON Lines", { "v.jsonl": `\ufeff${lines(VOTES).replaceAll("\n", "\r\n\r\n")}` }],
   [
@@ -95,7 +99,7 @@ test.each([
 test("reads the optional columns", async () => {
   const votes = await readFiles({
     "v.csv":
-      "left,right,winner,judge,category,task,rounds_a,rounds_b,tstamp\nx,y,tie (bothbad),j1,design,t7,2,3.0,1700000000.5\nx,y,Both Bad,,N/A,,,,",
+      "left,right,winner,judge,category,task,rounds_a,rounds_b,tstamp\nx,y,tie (bothbad),j1,design,t7,2E+00,3.0,1700000000.5\nx,y,Both Bad,,N/A,,,,",
   });
   expect(votes).toEqual([
     {
@@ -173,12 +177,20 @@ async function* inPieces(text, size) {
 
 test("any names survive any delimiter and any cut into pieces", async () => {
   const name = fc
-    .string({ unit: fc.constantFrom(..."ab ,;\"'\n|é😀"), minLength: 1, maxLength: 9 })
+    .string({ unit: fc.constantFrom(..."ab ,;\"'|é😀"), minLength: 1, maxLength: 9 })
     .map((text) => `n${text}n`);
-  const votes = fc.array(fc.record({ a: name, b: name, outcome: fc.constantFrom("a", "b", "tie") }), {
-    minLength: 1,
-    maxLength: 9,
-  });
+  const votes = fc.array(
+    fc.record({
+      a: name,
+      b: name,
+      outcome: fc.constantFrom("a", "b", "tie"),
+      note: fc.constantFrom("", "two\nlines"),
+    }),
+    {
+      minLength: 1,
+      maxLength: 9,
+    },
+  );
   const format = fc.record({
     delimiter: fc.constantFrom(",", ";", "\t"),
     newline: fc.constantFrom("\n", "\r\n"),

@@ -65,6 +65,7 @@ export async function* readVotes(path: string, take: TakeVote): AsyncGenerator<v
   const isVisibleJson = (name: string) => /\.json$/i.test(name) && !/(^|[/\\])\./.test(name);
   const names = (await readdir(path, { recursive: true })).filter(isVisibleJson);
   if (names.length === 0) throw explain(path, "the folder holds no .json file");
-  for (const name of names.sort(new Intl.Collator("en", { numeric: true }).compare))
+  for (const name of names.sort(new Intl.Collator("en", { numeric: true }).compare)) {
     yield* readFileVotes(join(path, name), take);
+  }
 }

@@ -1,6 +1,7 @@
 // The values in a vote file, as people and programs write them. Each parser throws a `RangeError` that names the value.
 
 import type { Outcome } from "../../protocol/vocabulary.ts";
+import { cleanText } from "../../sandbox/clean-text.ts";
 
 const MAX_NAME_LENGTH = 200;
 
@@ -31,6 +32,7 @@ export const quoted = (text: string) => JSON.stringify(text.length > 80 ? `${tex
 /** A column's name or an outcome, without regard to case or to how its words are joined. */
 export function spelling(text: string): string {
   return text
+    .normalize("NFC")
     .trim()
     .toLowerCase()
     .replace(/[\s-]+/g, "_");
@@ -40,10 +42,11 @@ export function toText(value: unknown): string {
   if (typeof value === "string") return value.trim();
   if (value instanceof Date) return value.toISOString();
   if (value === null || value === undefined) return "";
-  if (typeof value === "object")
+  if (typeof value === "object") {
     throw new RangeError(
       `${quoted(JSON.stringify(value, (_, part) => (typeof part === "bigint" ? Number(part) : part)))} is not a single value`,
     );
+  }
   return String(value);
 }
 
@@ -52,12 +55,22 @@ export function optionalText(value: unknown): string | null {
   return text.length <= 4 && MISSING.test(text) ? null : text;
 }
 
+/** What cannot be seen does not make another contestant: how an accent is encoded, a no-break space, a stray NUL. */
 export function parseName(value: unknown, column: string): string {
-  const name = toText(value);
+  const name = plainName(toText(value));
   if (name === "") throw new RangeError(`"${column}" is empty`);
-  if (name.length > MAX_NAME_LENGTH)
+  if (name.length > MAX_NAME_LENGTH) {
     throw new RangeError(`the name ${quoted(name)} is over ${MAX_NAME_LENGTH} characters`);
+  }
   return name;
+}
+
+function plainName(text: string): string {
+  return cleanText(text)
+    .normalize("NFC")
+    .replace(/[\s\p{Cc}]/gu, " ")
+    .replace(/[\u200b\ufeff]/g, "")
+    .trim();
 }
 
 /** An outcome word, or the winner's name. Where a contestant is called "B", a winner "B" is that one and "b" is the side. */
@@ -67,7 +80,8 @@ export function parseOutcome(value: unknown, sides: { a: string; b: string }): O
   if (exact) return exact;
 
   for (const fold of [(name: string) => name, spelling]) {
-    const [isA, isB] = [fold(sides.a) === fold(text), fold(sides.b) === fold(text)];
+    const isA = fold(sides.a) === fold(text);
+    const isB = fold(sides.b) === fold(text);
     if (isA !== isB) return isA ? "a" : "b";
     const word = OUTCOME_SPELLINGS.get(spelling(text));
     if (word) return word;
@@ -91,8 +105,10 @@ export function parseTicks(values: unknown[]): Outcome {
 export function parseRounds(value: unknown): number | null {
   const text = optionalText(value);
   if (text === null) return null;
-  const rounds = /^\d{1,6}([.,]0{1,2})?$/.test(text) ? Number.parseInt(text, 10) : 0;
-  if (rounds === 0) throw new RangeError(`the rounds ${quoted(text)} are not a whole number from 1 up`);
+  const rounds = Number(text.includes(",") ? text.replace(/,0{1,2}$/, "") : text);
+  if (!Number.isInteger(rounds) || rounds < 1 || rounds > 1e6) {
+    throw new RangeError(`the rounds ${quoted(text)} are not a whole number from 1 up`);
+  }
   return rounds;
 }
 
@@ -113,9 +129,10 @@ export function parseTime(value: unknown): number | null {
     return Math.round(number < MAX_UNIX_SECONDS ? number * 1000 : number);
   }
   const time = parseIsoTime(text.replace(COMPACT_TIME, "$1-$2-$3T$4:$5:$6"));
-  if (Number.isNaN(time))
+  if (Number.isNaN(time)) {
     throw new RangeError(
       `the time ${quoted(text)} is not ISO 8601 (2025-01-31T09:30:00Z), Unix seconds or YYYYMMDD_HHMMSS`,
     );
+  }
   return time;
 }

@@ -115,9 +115,9 @@ function passageSections(
       .filter((each) => each.path === path)
       .sort((one, other) => one.first - other.first)) {
       const run = runs.at(-1);
-      if (run?.path === path && run.last + 1 === passage.first)
+      if (run?.path === path && run.last + 1 === passage.first) {
         runs[runs.length - 1] = { ...run, last: passage.last, text: `${run.text}\n${passage.text}` };
-      else runs.push(passage);
+      } else runs.push(passage);
     }
   }
   const toFileSection = ({ path, first, last, text }: Passage) =>
@@ -136,8 +136,9 @@ function searchable(files: RepositoryFile[], budget: Budget): RepositoryFile[] {
         return bytes <= MAX_SEARCHED_BYTES;
       }),
   );
-  if (kept.size < files.length)
+  if (kept.size < files.length) {
     budget.leftOut.push(`The ${files.length - kept.size} largest files, which were not searched.`);
+  }
   return files.filter((file) => kept.has(file));
 }
 
@@ -216,10 +217,11 @@ async function repositorySections(
 
   const unshown = unread.length - new Set([...taken].map(({ path }) => path)).size - excluded.size;
   const missed = passages.slice(0, matching).filter((passage) => !taken.has(passage)).length;
-  if (unshown > 0 || missed > 0)
+  if (unshown > 0 || missed > 0) {
     budget.leftOut.unshift(
       `${unshown} of the ${files.length} files, and ${missed} more passages that match: less relevant, or no room.`,
     );
+  }
   budget.leftOut.push(
     ...describeExclusions(new Map([...byPath, ...excluded])),
     ...linked.leftOut.slice(0, 20),

@@ -42,8 +42,9 @@ export function exclusionByContent(path: string, text: string): Exclusion | null
   if (
     isMinified ||
     /^\W*(@generated|(code |auto-?)generated\b.*do not (edit|modify))/im.test(start.slice(0, 600))
-  )
+  ) {
     return "generated";
+  }
   return holdsSecret(text) ? "secret-looking" : null;
 }
 

@@ -31,12 +31,13 @@ async function gitUpTo(maxBytes: number, gitDir: string, args: string[]) {
 
 async function listTree(gitDir: string, commit: string): Promise<string> {
   const { text, isCut } = await gitUpTo(MAX_LISTING_BYTES, gitDir, ["ls-tree", "-rlz", commit]);
-  if (isCut)
+  if (isCut) {
     throw new ArenaError(
       413,
       "repository_too_large",
       "The repository has too many files: over about half a million.",
     );
+  }
   return text;
 }
 

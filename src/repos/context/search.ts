@@ -26,7 +26,8 @@ export function toPassages(path: string, text: string): Passage[] {
     .split(/\r?\n/)
     .map((line) => line.slice(0, PASSAGE.maxLength));
   const passages: Passage[] = [];
-  let [start, length] = [0, 0];
+  let start = 0;
+  let length = 0;
   for (const [index, line] of lines.entries()) {
     length += line.length;
     const count = index - start + 1;
@@ -37,7 +38,8 @@ export function toPassages(path: string, text: string): Passage[] {
     const passage = lines.slice(start, index + 1).join("\n");
     const defines = [...passage.matchAll(DEFINITION)].map((match) => match[1] ?? match[2] ?? match[3] ?? "");
     passages.push({ path, first: start + 1, last: index + 1, text: passage, defines });
-    [start, length] = [index + 1, 0];
+    start = index + 1;
+    length = 0;
   }
   return passages;
 }
@@ -52,8 +54,9 @@ export function searchPassages(passages: Passage[], { words }: Query): Map<Passa
     );
     const insert = index.prepare("insert into passages (rowid, path, defines, text) values (?, ?, ?, ?)");
     index.transaction(() => {
-      for (const [row, { path, defines, text }] of passages.entries())
+      for (const [row, { path, defines, text }] of passages.entries()) {
         insert.run(row, ...[path, defines.join(" "), text].map(splitNames));
+      }
     })();
 
     // Neighbouring words also count as a phrase. Each is quoted, so none is read as an operator.

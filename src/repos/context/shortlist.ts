@@ -17,8 +17,9 @@ function countUpTo(text: string, needle: string): number {
     let at = text.indexOf(needle);
     at >= 0 && count < MAX_COUNTED;
     at = text.indexOf(needle, at + needle.length)
-  )
+  ) {
     count += 1;
+  }
   return count;
 }
 
@@ -37,7 +38,8 @@ export async function shortlist(
   const patterns = needles.map((needle) => Buffer.from(needle).toString("latin1"));
   const counted: { file: RepositoryFile; counts: number[] }[] = [];
   await scanFiles(gitDir, needles.length > 0 ? files : [], (file, content) => {
-    const [text, path] = [content.toString("latin1").toLowerCase(), file.path.toLowerCase()];
+    const text = content.toString("latin1").toLowerCase();
+    const path = file.path.toLowerCase();
     const counts = patterns.map(
       (pattern) => Math.log1p(countUpTo(text, pattern)) + (path.includes(pattern) ? PATH_WEIGHT : 0),
     );

@@ -6,8 +6,9 @@ import { answerQuestions } from "../../config/threads.ts";
 import { buildContext, type ContextRequest } from "./build.ts";
 
 // Only on Linux does this apply to the one thread, and not to the whole server.
-if (process.platform === "linux")
+if (process.platform === "linux") {
   setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+}
 
 // Two, so that one huge repository does not hold up all the others, while a crowd of them waits its turn.
 const inTurn = pLimit(2);

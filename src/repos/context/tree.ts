@@ -7,9 +7,9 @@ function outline(paths: string[], depth: number, withNames: boolean): string {
     const segments = path.split("/");
     const folder = `${segments.slice(0, -1).slice(0, depth).join("/") || "."}/`;
     const entry = folders.get(folder) ?? { names: [], unnamed: 0 };
-    if (segments.length === 1 || (withNames && segments.length <= depth + 1))
+    if (segments.length === 1 || (withNames && segments.length <= depth + 1)) {
       entry.names.push(segments.at(-1) ?? "");
-    else entry.unnamed += 1;
+    } else entry.unnamed += 1;
     folders.set(folder, entry);
   }
   const lines = [...folders].map(([folder, { names, unnamed }]) =>

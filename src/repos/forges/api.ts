@@ -88,14 +88,16 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
       if (location === null) {
         visit.rateLimits.set(limitKey, resetTime(response) ?? visit.rateLimits.get(limitKey) ?? 0);
         refuseWhileLimited(limitKey);
-        if (response.status === 401 && "authorization" in headers)
+        if (response.status === 401 && "authorization" in headers) {
           throw fail(
             502,
             "forge_token",
             `${forge.host} refused the arena's token. The host needs to renew it.`,
           );
-        if ([401, 403, 404, 410].includes(response.status))
+        }
+        if ([401, 403, 404, 410].includes(response.status)) {
           throw fail(400, "not_on_forge", "it is gone, or needs a token that may see it");
+        }
         throw fail(
           502,
           "forge_error",
@@ -110,12 +112,13 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
   async function parse<S extends z.ZodType>(response: Response, schema: S): Promise<z.output<S>> {
     const bytes = await readAtMost(response.body ?? [], MAX_JSON_BYTES).catch(() => null);
     const result = schema.safeParse(bytes && tryJson(bytes.toString()));
-    if (!result.success)
+    if (!result.success) {
       throw fail(
         502,
         "forge_error",
         `${forge.host} gave an answer that the arena cannot read. Is its apiUrl right?`,
       );
+    }
     return result.data;
   }
 
@@ -155,8 +158,9 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
         entries.push(...(await parse(response, page)));
         next = response.headers.get("link")?.match(/<([^>]+)>;\s*rel="next"/)?.[1];
       }
-      if (next !== undefined)
+      if (next !== undefined) {
         state.leftOut.push(`The ${path.split("/").at(-1)} after the first ${entries.length}.`);
+      }
       return entries;
     },
 
@@ -165,8 +169,9 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
       const { body } = await request(forge.apiUrl + path, forge.token);
       let tail = "";
       try {
-        for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? [])
+        for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
           tail = (tail + text).slice(-LOG_TAIL_LENGTH);
+        }
       } catch (error) {
         throw fail(502, "forge_unreachable", `its download broke off (${causeOf(error)})`);
       }

@@ -11,11 +11,12 @@ import {
   MAX_FAILED_JOBS,
   numberedTarget,
   opening,
+  PATH_PAGES,
   pathTarget,
+  Text,
   thread,
 } from "./parts.ts";
 
-const Text = z.string().nullish();
 const Authored = z.object({ user: z.object({ login: z.string() }).nullish(), body: Text });
 const Issue = Authored.extend({
   title: z.string(),
@@ -49,18 +50,14 @@ const Repository = z.object({
 
 function parseTarget([page, ...rest]: string[], url: URL): Target | null {
   const [first, second, third, fourth] = rest;
+  if (PATH_PAGES.includes(page ?? "")) return pathTarget(rest, url);
   switch (page) {
     case undefined:
     case "pulls":
     case "branches":
     case "tags":
       return { kind: "repository" };
-    case "blob":
-    case "tree":
-    case "blame":
-    case "raw":
-    case "commits":
-      return pathTarget(rest, url);
+
     case "commit":
       return commitTarget(first);
     case "issues":
@@ -75,8 +72,9 @@ function parseTarget([page, ...rest]: string[], url: URL): Target | null {
       return { kind: "release", id: (first === "tag" ? rest.slice(1) : rest.slice(1, -1)).join("/") };
     case "actions":
       if (first !== "runs") return null;
-      if (third === "attempts" && /^\d+ \d+$/.test(`${second} ${fourth}`))
+      if (third === "attempts" && /^\d+ \d+$/.test(`${second} ${fourth}`)) {
         return { kind: "run", id: `${second}/attempts/${fourth}` };
+      }
       return third === "job" ? numberedTarget("job", fourth) : numberedTarget("run", second);
     case "wiki":
       return { kind: "wiki", page: first ?? "Home" };

@@ -11,11 +11,12 @@ import {
   MAX_FAILED_JOBS,
   numberedTarget,
   opening,
+  PATH_PAGES,
   pathTarget,
+  Text,
   thread,
 } from "./parts.ts";
 
-const Text = z.string().nullish();
 const Author = z.object({ username: z.string() }).nullish();
 const Issue = z.object({
   title: z.string(),
@@ -50,15 +51,12 @@ const OLD_PAGES = ["blob", "tree", "commit", "issues", "merge_requests", "pipeli
 
 function parseTarget([page, ...rest]: string[], url: URL): Target | null {
   const [first] = rest;
+  if (PATH_PAGES.includes(page ?? "")) return pathTarget(rest, url);
   switch (page) {
     case undefined:
     case "branches":
       return { kind: "repository" };
-    case "blob":
-    case "tree":
-    case "blame":
-    case "raw":
-    case "commits":
+
     case "tags":
       return pathTarget(rest, url);
     case "commit":
@@ -69,7 +67,8 @@ function parseTarget([page, ...rest]: string[], url: URL): Target | null {
     case "merge_requests":
       return numberedTarget("pull", first);
     case "compare": {
-      const [from, to] = [url.searchParams.get("from"), url.searchParams.get("to")];
+      const from = url.searchParams.get("from");
+      const to = url.searchParams.get("to");
       const range = rest.join("/") || (from && to && `${from}...${to}`);
       return range ? { kind: "comparison", range } : null;
     }

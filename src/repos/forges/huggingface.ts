@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Target } from "./forge.ts";
 import type { ForgeKind } from "./kind.ts";
-import { commitTarget, numberedTarget, opening, pathTarget, thread } from "./parts.ts";
+import { commitTarget, numberedTarget, opening, PATH_PAGES, pathTarget, thread } from "./parts.ts";
 
 const PREFIXES = ["datasets", "spaces"];
-const PAGES = ["blob", "tree", "blame", "raw", "resolve", "commits", "commit", "discussions"];
+const PAGES = [...PATH_PAGES, "resolve", "commit", "discussions"];
 
 const Repository = z.object({
   id: z.string(),

@@ -1,6 +1,10 @@
 // Pieces that the forges share, for reading links and for wording what they point to.
 
+import { z } from "zod";
 import type { ApiTarget, GitTarget, Part } from "./forge.ts";
+
+/** Forges give an absent text as null, or not at all. */
+export const Text = z.string().nullish();
 
 export const MAX_FAILED_JOBS = 5;
 
@@ -20,6 +24,9 @@ export function commitTarget(text: string | undefined): GitTarget | null {
   const commit = text?.replace(/\.(patch|diff)$/, "");
   return commit ? { kind: "commit", commit } : null;
 }
+
+/** The pages that every forge gives the same name: a file or folder in its several views. */
+export const PATH_PAGES = ["blob", "tree", "blame", "raw", "commits"];
 
 /** With no number, the link is to a list of such items, which says no more than the repository. */
 export function numberedTarget(

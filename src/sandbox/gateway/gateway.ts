@@ -136,7 +136,11 @@ export function createGateway({ provider, model, meter, endRound }: GatewayOptio
       sendError(response, 502, "The model could not answer this request.");
     } finally {
       open.delete(progress);
-      if (progress.isComplete && !pinned.isFree) [trouble, failuresInARow, hasAnswered] = [null, 0, true];
+      if (progress.isComplete && !pinned.isFree) {
+        trouble = null;
+        failuresInARow = 0;
+        hasAnswered = true;
+      }
       // A call that reported no usage, perhaps because the agent hung up on it, still cost something.
       const input = progress.tokens.input || Math.ceil(size / BYTES_PER_TOKEN);
       const output = progress.tokens.output || progress.events;

@@ -107,8 +107,9 @@ export function ChangesView({ battleId, side, round, changes, isRevealed, isLate
     else setExpanded(true);
   }
 
-  if (files.length === 0 && changes.leftOut.length === 0)
+  if (files.length === 0 && changes.leftOut.length === 0) {
     return <p className="text-muted">No file was changed.</p>;
+  }
   const summary = (
     <>
       <span className="font-medium">{count(files.length, "file")} changed</span>

@@ -11,8 +11,9 @@ function describe({ state, vote, counted, reason, practice, mine, sides }: Battl
   const voted = `${mine ? "Your" : "The"} vote: ${OUTCOME_NAMES[vote]}.`;
   if (counted === undefined) return voted;
   if (!counted) return `${voted} It does not count. ${reason}`;
-  if (sides.a.contestant?.id === sides.b.contestant?.id)
+  if (sides.a.contestant?.id === sides.b.contestant?.id) {
     return `${voted} Both sides were the same contestant, so it counts towards its consistency.`;
+  }
   return `${voted} It counts on the ${practice ? "practice board" : "leaderboard"}.`;
 }
 

@@ -39,11 +39,13 @@ export function useBattle(id: string) {
 
     function render() {
       const events = pending;
-      [pending, timer] = [[], undefined];
+      pending = [];
+      timer = undefined;
       const battle = client.setQueryData<Battle>([path], (current) => current && applyNew(current, events));
       // The stream is blind, so the names have to be asked for.
-      if (battle?.state === "revealed" && events.length > 0)
+      if (battle?.state === "revealed" && events.length > 0) {
         void client.invalidateQueries({ queryKey: [path] });
+      }
     }
 
     function connect() {

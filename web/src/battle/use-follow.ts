@@ -41,8 +41,9 @@ export function useFollow(options: { isLive: boolean; rounds: number; restAtStar
       follow.current.isOn &&= isLive;
     };
     pane.addEventListener("scroll", onScroll, { signal: listening.signal });
-    for (const type of ["pointerdown", "keydown"])
+    for (const type of ["pointerdown", "keydown"]) {
       pane.addEventListener(type, onUse, { signal: listening.signal });
+    }
     return () => {
       observer.disconnect();
       listening.abort();

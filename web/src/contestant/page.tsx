@@ -99,13 +99,14 @@ function Contestant({ row, parameters }: { row: BoardRow; parameters: string }) 
     name: rounds === LAST_ROUND_GROUP ? `${rounds} or more` : String(rounds),
   }));
   const { votes, wonBack, lost } = row.afterFollowUp;
+  const afterFollowUp = `Of ${count(votes, "vote")} cast again after a follow-up, it won back ${wonBack} and lost ${lost}.`;
   return (
     <>
       <Figures row={row} />
       <div className="grid items-start gap-8 md:grid-cols-2">
         <Section
           title="By number of rounds"
-          lead={`Its results by how many rounds it had had when the vote was cast. Of ${count(votes, "vote")} cast again after a follow-up, it won back ${wonBack} and lost ${lost}.`}
+          lead={`Its results by the rounds that it took. ${votes > 0 ? afterFollowUp : ""}`}
         >
           <WinRates heading="Rounds" records={byRounds} />
         </Section>

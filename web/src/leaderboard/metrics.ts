@@ -1,5 +1,5 @@
 import type { BoardRow } from "../../../src/protocol/leaderboard.ts";
-import { dollars, duration, percent } from "../format.ts";
+import { dollars, duration, fixed, percent } from "../format.ts";
 
 export interface Metric {
   key: string;
@@ -12,8 +12,6 @@ export interface Metric {
 type NumberField = {
   [Key in keyof BoardRow]-?: BoardRow[Key] extends number | null ? Key : never;
 }[keyof BoardRow];
-
-const fixed = (digits: number) => (value: number) => value.toFixed(digits);
 
 function column(key: NumberField, name: string, format: Metric["format"], explanation: string): Metric {
   return { key, name, explanation, format, value: (row) => row[key] };

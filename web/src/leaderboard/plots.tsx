@@ -1,13 +1,14 @@
 import * as Plot from "@observablehq/plot";
 import type { Board, BoardRow, HeadToHead } from "../../../src/protocol/leaderboard.ts";
 import { splitLabel } from "../../../src/protocol/vocabulary.ts";
-import { count, dollars, duration, percent } from "../format.ts";
+import { count, dollars, duration, fixed, percent } from "../format.ts";
 import { Loaded } from "../ui/loaded.tsx";
 import { Empty, Section } from "../ui/page.tsx";
 import { Chart } from "./chart.tsx";
 import { useHeadToHead } from "./use-board.ts";
 
 const ACCENT = "var(--color-accent)";
+const RATING_AXIS = { label: "Rating", axis: "top", grid: true, tickFormat: "d", inset: 12 } as const;
 const ROW_PX = 20;
 const LABEL_PX = 6.6;
 const MAX_IN_MATRIX = 60;
@@ -38,7 +39,7 @@ function Intervals({ rows }: { rows: BoardRow[] }) {
       height: rows.length * ROW_PX + 60,
       marginLeft: names.margin,
       marginTop: 44,
-      x: { label: "Rating", axis: "top", grid: true, tickFormat: "d" },
+      x: RATING_AXIS,
       y: names.scale,
       marks: [
         Plot.ruleY(rows, {
@@ -126,8 +127,9 @@ function Against({
   format(value: number): string;
 }) {
   const measured = rows.filter((row) => row[field] !== null);
-  if (measured.length === 0)
+  if (measured.length === 0) {
     return <Empty>Nothing measured yet. Imported votes carry no time or cost, and cost needs prices.</Empty>;
+  }
   // Naming only those that nobody beats on both counts keeps the labels apart.
   const frontier = measured.filter(
     (row) => !measured.some((other) => other.rating > row.rating && (other[field] ?? 0) <= (row[field] ?? 0)),
@@ -178,7 +180,7 @@ function Communities({
     height: groups.length * 32 + 60,
     marginLeft: 100,
     marginTop: 44,
-    x: { label: "Rating", axis: "top", grid: true, tickFormat: "d" },
+    x: RATING_AXIS,
     y: { label: null, tickSize: 0, tickFormat: name, type: "point" },
     marks: [
       Plot.dot(rows, {
@@ -244,7 +246,7 @@ export default function Plots({ board, parameters }: { board: Board; parameters:
       </div>
       <Section
         title="Communities"
-        lead={`Contestants that beat or miss their own rating in the same places. Newman's Q is ${board.communities.modularity.toFixed(2)}, where 0 is no structure. With few votes, groups also form by chance.`}
+        lead={`Contestants that beat or miss their own rating in the same places. Newman's Q is ${fixed(2)(board.communities.modularity)}, where 0 is no structure. With few votes, groups also form by chance.`}
       >
         <Communities rows={rows} communities={board.communities} />
       </Section>

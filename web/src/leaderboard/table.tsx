@@ -75,7 +75,7 @@ function RatingCell({ row, scale }: { row: BoardRow; scale: { low: number; high:
       <span
         role="img"
         aria-label={`${Math.round(row.ratingLow)} to ${Math.round(row.ratingHigh)}`}
-        className="relative h-2.5 min-w-20 grow md:min-w-44"
+        className="relative h-2.5 min-w-44 grow max-sm:hidden"
       >
         <span
           className="absolute top-0.5 h-1.5 rounded-full bg-accent/35"
@@ -178,7 +178,7 @@ export function BoardTable({ rows, allRows, metrics, search, onSort }: TableProp
                     {splitLabel(row.name).organization}
                   </td>
                 )}
-                <td className="w-1/3">
+                <td className="sm:w-1/3">
                   <RatingCell row={row} scale={scale} />
                 </td>
                 {metrics.map((metric) => (

@@ -71,7 +71,7 @@ export function RepositoryFields({ arena, prompt, input, onChange }: RepositoryP
             {preview.linked && <span className="block">{preview.linked}</span>}
           </p>
           <Fold summary={`Both sides get up to ${summarize(preview.context)}`}>
-            <div className="mt-2">
+            <div className="mt-2 max-h-80 overflow-y-auto pr-2">
               <ContextView context={preview.context} />
             </div>
           </Fold>

@@ -47,8 +47,9 @@ export function ContestantList({ contestants }: { contestants: Setup["contestant
   const setStatus = useChange(({ id, status }: { id: string; status: string }) =>
     send("PUT", `/contestants/${id}/status`, { status }),
   );
-  if (contestants.length === 0)
+  if (contestants.length === 0) {
     return <Empty>None yet. Scripted contestants stand in until there are two.</Empty>;
+  }
   return (
     <>
       <ul className="card divide-y">

@@ -18,8 +18,9 @@ import { ProviderForm } from "./provider-form.tsx";
 
 function TimeLimits({ limits }: { limits: Setup["timeLimits"] }) {
   const save = useChange(async (fields: Fields) => {
-    for (const arena of ARENAS.filter(fields))
+    for (const arena of ARENAS.filter(fields)) {
       await send("PUT", "/time-limit", { arena, seconds: Number(fields(arena)) });
+    }
   });
   return (
     <Form

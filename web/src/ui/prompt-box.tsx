@@ -22,8 +22,9 @@ export function PromptBox({ className = "", ...props }: ComponentProps<"textarea
       {...props}
       className={`input field-sizing-content resize-none ${className}`}
       onKeyDown={(event) => {
-        if (event.key === "Enter" && (event.ctrlKey || event.metaKey))
+        if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
           event.currentTarget.form?.requestSubmit();
+        }
       }}
     />
   );
