@@ -23,6 +23,7 @@ export default defineConfig([
       "ratings-thread": "src/leaderboard/thread.ts",
       "sqlite-thread": "src/store/sqlite-writer.ts",
       "command-runner": "src/sandbox/programs/command-runner.ts",
+      "scrub-thread": "src/datasets/open-data/scrub-thread.ts",
       "context-thread": "src/repos/context/thread.ts",
     },
     clean: ["dist/chunks"],

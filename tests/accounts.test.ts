@@ -2,29 +2,10 @@ import { request } from "node:http";
 import { expect, test } from "vitest";
 import { createOwnerLink } from "../src/accounts/links.ts";
 import { openArena } from "./helpers/arena.ts";
+import { browserAt, createClient } from "./helpers/client.ts";
 
 const PASSWORD = "correct horse";
 const tokenOf = (link) => link.split("#")[1];
-
-/** A browser's cookie jar, as far as one cookie goes. */
-function browserAt(arena) {
-  let cookie = "";
-  async function call(method, path, body) {
-    const response = await arena.anyone.raw(path, {
-      method,
-      headers: { cookie },
-      body: body && JSON.stringify(body),
-    });
-    const [set] = response.headers.getSetCookie();
-    if (set) cookie = set.split(";")[0];
-    return { status: response.status, set, body: await response.json().catch(() => null) };
-  }
-  return {
-    call,
-    post: (path, body) => call("POST", path, body),
-    person: async () => (await call("GET", "/session")).body.person,
-  };
-}
 
 test("the owner's link signs in as admin once, and is no longer printed when the owner has a password", async () => {
   const arena = await openArena();
@@ -127,29 +108,32 @@ test("another site cannot act through a visitor's browser", async () => {
   expect(underAnotherName.statusCode).toBe(403);
 });
 
-test("every route in the OpenAPI document states who may call it, and refuses everyone else", async () => {
+test("an API token works until its owner revokes it", async () => {
   const arena = await openArena();
-  const callers = [
-    arena.anyone,
-    await arena.signIn("voter"),
-    await arena.signIn("member"),
-    await arena.signIn("admin"),
-  ];
-  const { paths } = await arena.anyone.get("/openapi.json");
-  expect(Object.keys(paths)).toContain("/api/battles/{id}/sides/{side}/patch");
+  const [owner, other] = [await arena.signIn("voter"), await arena.signIn("admin")];
+  const script = createClient(arena, (await owner.post("/account/tokens", { name: "Script" })).token);
+  const { id } = (await script.get("/account/tokens")).tokens.find(({ name }) => name === "Script");
+  expect((await other.call("DELETE", `/account/tokens/${id}`)).status).toBe(404);
+  await owner.call("DELETE", `/account/tokens/${id}`);
+  expect([
+    (await script.call("GET", "/battles")).status,
+    (await owner.call("GET", "/battles")).status,
+  ]).toEqual([401, 200]);
+});
 
-  for (const [path, methods] of Object.entries(paths)) {
-    for (const [method, operation] of Object.entries(methods)) {
-      const needed = ["anyone", "voter", "member", "admin"].indexOf(operation["x-access"]);
-      expect(needed, path).toBeGreaterThanOrEqual(0);
-      for (const [level, caller] of callers.entries()) {
-        const response = await caller.raw(path.replace("/api", "").replace(/\{\w+\}/g, "a"), {
-          method: method.toUpperCase(),
-        });
-        await response.body?.cancel();
-        const expected = level >= needed ? /^(2..|400|404|409)$/ : /^40[13]$/;
-        expect(String(response.status), `${method} ${path} at level ${level}`).toMatch(expected);
-      }
-    }
-  }
+test("a banned person can only take or delete their data, and deleting it does not lift the ban", async () => {
+  const arena = await openArena();
+  const admin = await arena.signIn("admin");
+  const browser = browserAt(arena);
+  const account = { email: "e@example.com", password: PASSWORD };
+  await browser.post("/sign-up", account);
+  await admin.post(`/review/voters/${(await browser.person()).id}`, { banned: true });
+  expect((await browser.post("/battles", {})).body.error.code).toBe("banned");
+  expect((await browser.call("GET", "/account/data")).status).toBe(200);
+  expect((await browser.call("DELETE", "/account", { confirm: "delete" })).status).toBe(204);
+  expect((await browser.post("/sign-up", account)).status).toBe(409);
+  expect((await admin.get("/people?search=E@example")).people).toContainEqual(
+    expect.objectContaining({ email: account.email, banned: true }),
+  );
+  expect((await admin.call("DELETE", "/account", { confirm: "delete" })).body.error.code).toBe("last_admin");
 });

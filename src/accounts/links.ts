@@ -3,7 +3,7 @@
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { Role } from "../protocol/vocabulary.ts";
 import type { Db } from "../store/store.ts";
-import { ensurePerson, hasPassword, selectPeople } from "./people.ts";
+import { ensurePerson } from "./people.ts";
 import { hashToken, newToken } from "./tokens.ts";
 
 const LIFETIME_MS = 7 * 24 * 3600_000;
@@ -50,10 +50,16 @@ export async function withLink<T>(
   }
 }
 
-/** A link that signs the owner in as admin, or null once the owner has a password to sign in with. */
+/** A link that signs the owner in as admin, or null once the owner has another way to sign in. */
 export async function createOwnerLink(db: Db): Promise<string | null> {
-  const existing = await selectPeople(db).where("id", "=", OWNER.id).executeTakeFirst();
+  const existing = await db
+    .selectFrom("people")
+    .select(["id", "deletedAt"])
+    .where("id", "=", OWNER.id)
+    .executeTakeFirst();
+  if (existing?.deletedAt) return null;
   const owner = existing ?? (await ensurePerson(db, OWNER));
-  if (await hasPassword(db, owner.id)) return null;
+  if (await db.selectFrom("credentials").select("id").where("userId", "=", owner.id).executeTakeFirst())
+    return null;
   return createLink(db, { kind: "owner", personId: owner.id });
 }

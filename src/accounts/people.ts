@@ -1,15 +1,22 @@
-import type { Person } from "../protocol/account.ts";
+import { sql } from "kysely";
+import type { Person, Standing } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { Role } from "../protocol/vocabulary.ts";
 import { newId } from "../store/ids.ts";
-import type { Db, Store } from "../store/store.ts";
+import type { Db, Store, Write } from "../store/store.ts";
+import type { Bit } from "../store/tables.ts";
+
+export type Caller = Person & { banned: Bit };
 
 /** A query for people, with the fields that the rest of the arena knows. */
 export function selectPeople(db: Db) {
-  return db.selectFrom("people").select(["people.id", "people.name", "people.email", "people.role"]);
+  return db
+    .selectFrom("people")
+    .select(["people.id", "people.name", "people.email", "people.role", "people.banned"])
+    .where("people.deletedAt", "is", null);
 }
 
-export async function getPerson(db: Db, id: string): Promise<Person> {
+export async function getPerson(db: Db, id: string): Promise<Caller> {
   const person = await selectPeople(db).where("id", "=", id).executeTakeFirst();
   if (!person) throw new ArenaError(404, "not_found", "There is no such person.");
   return person;
@@ -40,12 +47,37 @@ export async function hasPassword(db: Db, personId: string): Promise<boolean> {
   return credential !== undefined;
 }
 
-/** Changes someone's role. An arena always keeps an admin. */
+/** Call it after a change that may have cost the arena an admin, in the same transaction. */
+export async function requireAnAdmin(write: Write): Promise<void> {
+  await write.lock("admins");
+  const admin = await selectPeople(write.db)
+    .where("role", "=", "admin")
+    .where("banned", "=", 0)
+    .executeTakeFirst();
+  if (!admin) throw new ArenaError(409, "last_admin", "This is the only admin. Make another one first.");
+}
+
 export function setRole(store: Store, personId: string, role: Role): Promise<Person> {
-  return store.write(async ({ db }) => {
-    await db.updateTable("people").set({ role }).where("id", "=", personId).execute();
-    const admin = await selectPeople(db).where("role", "=", "admin").executeTakeFirst();
-    if (!admin) throw new ArenaError(409, "last_admin", "This is the only admin. Make another one first.");
-    return getPerson(db, personId);
+  return store.write(async (write) => {
+    await write.db.updateTable("people").set({ role }).where("id", "=", personId).execute();
+    await requireAnAdmin(write);
+    return getPerson(write.db, personId);
   });
 }
+
+/** Up to 200 people whose address holds some text, admins and members first. */
+export async function listPeople(db: Db, search = ""): Promise<(Person & Standing)[]> {
+  const rows = await selectPeople(db)
+    .select("setAside")
+    .where(sql<string>`replace(email, ${search.toLowerCase() || "@"}, '')`, "!=", sql.ref<string>("email"))
+    .orderBy("role")
+    .orderBy("email")
+    .limit(200)
+    .execute();
+  return rows.map((row) => ({ ...row, ...standingOf(row) }));
+}
+
+export const standingOf = (row: { banned: Bit; setAside: Bit }): Standing => ({
+  banned: row.banned === 1,
+  setAside: row.setAside === 1,
+});

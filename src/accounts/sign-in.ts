@@ -1,12 +1,14 @@
 // Each way to start or end a session returns the `Set-Cookie` values for the browser.
 
 import { isAPIError } from "better-auth/api";
+import { sql } from "kysely";
 import type { NewCredentials, Person, Session, SignUp } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { Store } from "../store/store.ts";
 import type { Auth } from "./auth.ts";
+import { signUpRefusal } from "./identities.ts";
 import { withLink } from "./links.ts";
-import { defaultName, getPerson, hasPassword, selectPeople } from "./people.ts";
+import { type Caller, defaultName, getPerson, hasPassword, selectPeople } from "./people.ts";
 import { personWithApiToken } from "./tokens.ts";
 
 interface Services {
@@ -16,7 +18,7 @@ interface Services {
 }
 
 /** Who sent a request, by API token or by cookie. */
-export async function identify({ store, auth }: Services, headers: Headers): Promise<Person | null> {
+export async function identify({ store, auth }: Services, headers: Headers): Promise<Caller | null> {
   const token = headers.get("authorization")?.match(/^Bearer +(\S+)$/i)?.[1];
   if (token) {
     const person = await personWithApiToken(store.db, token);
@@ -50,9 +52,8 @@ export async function signUp(services: Services, { invitation, ...input }: SignU
       return headers.getSetCookie();
     });
   }
-  if (services.signUp !== "open") {
-    throw new ArenaError(403, "invitation_needed", "Sign-up here is by invitation. Ask an admin for a link.");
-  }
+  const refusal = signUpRefusal(services.signUp, null);
+  if (refusal) throw refusal;
   return (await register()).headers.getSetCookie();
 }
 
@@ -69,7 +70,7 @@ export async function signOut({ auth }: Services, headers: Headers): Promise<str
   return (await auth.api.signOut({ headers, returnHeaders: true })).headers.getSetCookie();
 }
 
-async function startSession(auth: Auth, personId: string): Promise<string[]> {
+export async function startSession(auth: Auth, personId: string): Promise<string[]> {
   const { headers } = await auth.api.startSession({ body: { personId }, returnHeaders: true });
   return headers.getSetCookie();
 }
@@ -106,6 +107,11 @@ export async function changeCredentials(services: Services, person: Person, inpu
     await signIn(services, { email: person.email, password: input.currentPassword ?? "" });
   }
   await refuseTakenEmail(store, input.email, person.id);
-  await store.db.updateTable("people").set({ email: input.email }).where("id", "=", person.id).execute();
+  await store.db
+    .updateTable("people")
+    .set({ email: input.email, emailVerified: sql`false` })
+    .where("id", "=", person.id)
+    .where("email", "!=", input.email)
+    .execute();
   return replacePassword(services, person.id, input.password);
 }

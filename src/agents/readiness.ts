@@ -16,11 +16,13 @@ interface Services {
 export async function checkSpec({ config, providers }: Omit<Services, "folder">, spec: ContestantSpec) {
   if (spec.model === null || spec.model.provider === PRACTICE_PROVIDER) return;
   const provider = await providers.get(spec.model.provider);
-  if (spec.kind === "model") return;
+  if (spec.kind !== "model") wireApiFor(spec, provider);
 
-  wireApiFor(spec, provider);
-  if (config.limits.roundDollars !== undefined && spec.model.price === undefined) {
-    const message = `limits.roundDollars cannot be enforced on ${spec.model.id}, which has no price. Give it one.`;
+  const limits =
+    spec.kind === "model" ? (["dollarsPerDay"] as const) : (["dollarsPerDay", "roundDollars"] as const);
+  const limit = limits.find((name) => config.limits[name] !== undefined);
+  if (limit && spec.model.price === undefined) {
+    const message = `limits.${limit} cannot be enforced on ${spec.model.id}, which has no price. Give it one, or 0 if it is free.`;
     throw new ArenaError(400, "missing_price", message);
   }
 }

@@ -8,6 +8,7 @@ import { runConnected } from "../sandbox/connected.ts";
 import { createEgress, localNames } from "../sandbox/egress.ts";
 import { createGateway } from "../sandbox/gateway/gateway.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Purse } from "../spending/budget.ts";
 import { createMeter } from "../spending/meter.ts";
 import { type Agent, type AgentSpec, type Turn, wireApiFor } from "./agent.ts";
 import { createOutputReader } from "./output-reader.ts";
@@ -22,6 +23,7 @@ interface Services {
 export interface AgentRun extends RoundRequest {
   spec: AgentSpec;
   agent: Agent;
+  purse: Purse;
   box: Box;
   resumable: Turn["resumable"];
 }
@@ -35,12 +37,12 @@ export interface AgentEnding extends RoundEnding {
 
 async function connect(
   { config, providers }: Services,
-  spec: AgentSpec,
+  { spec, purse }: AgentRun,
   endRound: (trouble: Trouble) => void,
 ) {
   if (spec.model === null) return null;
   const provider = await providers.get(spec.model.provider);
-  const meter = createMeter(config.limits, spec.model.price);
+  const meter = createMeter(config.limits, spec.model.price, purse);
   const gateway = createGateway({ provider, model: spec.model.id, meter, endRound });
   const url = `http://${localNames(config.sandbox.allowHosts)[0]}:${gateway.port}`;
   return {
@@ -55,7 +57,7 @@ export async function runAgent(services: Services, run: AgentRun): Promise<Agent
   const { agent, emit } = run;
   const cutShort = new AbortController();
   let verdict: Trouble | null = null;
-  const model = await connect(services, run.spec, (trouble) => {
+  const model = await connect(services, run, (trouble) => {
     verdict ??= trouble;
     cutShort.abort();
   });

@@ -1,6 +1,7 @@
 // Removes what would give an agent away from the output of its commands. The traces of every preset and of
 // every contestant in the pool are removed from both sides alike, so that a gap says nothing either.
 
+import { escapeRegExp } from "../protocol/text.ts";
 import { INSIDE } from "../sandbox/inside.ts";
 import type { ContestantSpec } from "../store/values.ts";
 import { PRESETS } from "./presets/index.ts";
@@ -28,7 +29,6 @@ const OWN_PATHS = new RegExp(
 /** In a list of processes, the arguments after a hidden program would still say which it is. */
 const OWN_FLAGS = /\[hidden\](?: (?:exec|run))? -.*$/gm;
 
-const escapeRegExp = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
 const anyOf = (words: string[]) =>
   words
     .toSorted((a, b) => b.length - a.length)

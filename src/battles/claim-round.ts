@@ -2,9 +2,9 @@ import { getContestant } from "../contestants/pool.ts";
 import type { Arena } from "../protocol/vocabulary.ts";
 import type { Db, Write } from "../store/store.ts";
 import { selectAttachments } from "./attachments.ts";
+import type { Seat } from "./events.ts";
 import { appendEvents } from "./events.ts";
 import { lockBattle } from "./load.ts";
-import type { Seat } from "./queue-rounds.ts";
 
 /** One run of one round. Whatever a worker writes names this, so that a late writer can be refused. */
 export interface Run {

@@ -6,7 +6,11 @@ import { stopRounds } from "./stop.ts";
 
 export async function closeBattle(write: Write, battle: LoadedBattle, state: Exclude<BattleState, "open">) {
   await stopRounds(write, battle);
-  await write.db.updateTable("battles").set({ state }).where("id", "=", battle.id).execute();
+  await write.db
+    .updateTable("battles")
+    .set({ state, activeAt: Date.now() })
+    .where("id", "=", battle.id)
+    .execute();
   await appendEvents(write, battle.id, [{ type: "closed", state }]);
   write.publish("closed");
 }

@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { requireSandbox } from "../agents/install.ts";
 import { readinessProblem } from "../agents/readiness.ts";
+import { withoutResting } from "../contestants/health.ts";
 import { activePool, type Contestant } from "../contestants/pool.ts";
 import { audienceFor } from "../leaderboard/filter.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
@@ -38,8 +39,9 @@ export async function readyPool(services: BattleServices, arena: Arena): Promise
 }
 
 /** Rule 1: draws a pair, favouring those that would tell us most, and shuffles its sides. */
-export async function drawPair({ config, leaderboard }: BattleServices, pool: Pool): Promise<Draw> {
-  const { arena, practice, contestants } = pool;
+export async function drawPair({ config, leaderboard, store }: BattleServices, pool: Pool): Promise<Draw> {
+  const { arena, practice } = pool;
+  const contestants = await withoutResting(store.db, pool.contestants);
   const selfMatchShare = practice ? 0 : config.selfMatchShare;
   const board = await leaderboard.board({ arena, audience: audienceFor({ practice, isMember: true }) });
   const estimates = contestants.map(({ id }) => board.contestants.find((row) => row.id === id));
@@ -63,9 +65,11 @@ export async function substitutes(services: BattleServices, arena: Arena): Promi
     if (error instanceof ArenaError) return null;
     throw error;
   });
-  const keyed = (pool && !pool.practice ? pool.contestants : []).map((contestant) => ({
-    contestant,
-    key: random(),
-  }));
+  const keyed = (pool && !pool.practice ? await withoutResting(services.store.db, pool.contestants) : []).map(
+    (contestant) => ({
+      contestant,
+      key: random(),
+    }),
+  );
   return keyed.sort((one, other) => one.key - other.key).map(({ contestant }) => contestant);
 }

@@ -1,6 +1,7 @@
 // Rule 5. A contestant's own failure stays for the voter to judge. A failure of the provider or of the arena
 // is retried once, then the side is redrawn if it has shown nothing, and otherwise the round stands failed.
 
+import { noteProviderFailure, noteProviderSuccess } from "../contestants/health.ts";
 import type { Contestant } from "../contestants/pool.ts";
 import type { RoundEnding } from "../contestants/round.ts";
 import type { Output } from "../protocol/apply-event.ts";
@@ -12,11 +13,10 @@ import type { Store, Write } from "../store/store.ts";
 import { type Run, seatOf } from "./claim-round.ts";
 import { substitutes } from "./draw.ts";
 import { canTake } from "./eligibility.ts";
-import { appendEvents } from "./events.ts";
+import { appendEvents, outputSoFar, type Seat } from "./events.ts";
 import { lockBattle } from "./load.ts";
-import { addAttempt, queueRounds, requeueRound, type Seat } from "./queue-rounds.ts";
+import { addAttempt, queueRounds, requeueRound } from "./queue-rounds.ts";
 import type { BattleServices } from "./services.ts";
-import { outputSoFar } from "./view.ts";
 
 const RETRY_DELAY_MS = 250;
 const MAX_RETRY_DELAY_MS = 30_000;
@@ -44,7 +44,7 @@ async function lockRun(write: Write, { roundId, run, seat }: Run, output: Output
     .where("id", "=", roundId)
     .where("run", "=", run)
     .where("status", "=", "running")
-    .returning(["retries", "stopRequested", "shown", "prompt", "failure"])
+    .returning(["attemptId", "retries", "stopRequested", "shown", "prompt", "failure"])
     .executeTakeFirst();
 }
 
@@ -67,6 +67,7 @@ async function saveResult(
       outputTokens: tokens?.output ?? null,
       cost: result.cost,
       seconds: result.seconds,
+      endedAt: Date.now(),
     })
     .where("id", "=", roundId)
     .execute();
@@ -121,6 +122,17 @@ async function redraw(write: Write, seat: Seat, prompt: string, candidates: Cont
   return true;
 }
 
+async function noteHealth(write: Write, attemptId: string, { status, trouble }: RoundResult): Promise<void> {
+  const { contestantId } = await write.db
+    .selectFrom("attempts")
+    .select("contestantId")
+    .where("id", "=", attemptId)
+    .executeTakeFirstOrThrow();
+  if (status === "done") await noteProviderSuccess(write, contestantId);
+  else if (trouble && FAILURES[trouble.failure].fault === "provider")
+    await noteProviderFailure(write, contestantId, trouble.failure);
+}
+
 /** Records how a run ended. Does nothing if the round has been given to a later run since. */
 export async function endRound(services: BattleServices, run: Run, result: RoundResult): Promise<void> {
   // A stall ends as timed out. It has used up the time of the round, so whether to wait again is for the voter.
@@ -137,6 +149,7 @@ export async function endRound(services: BattleServices, run: Run, result: Round
     const unmended = result.status === "stopped" && !hasShown(result.output) && round.failure;
     const ending = unmended ? { ...result, trouble: { failure: unmended, detail: "" } } : result;
     await saveResult(write, run.roundId, ending);
+    await noteHealth(write, round.attemptId, result);
 
     if (goesOn && round.retries === 0) {
       const delayMs = Math.ceil(Math.min(result.trouble?.retryAfterMs ?? RETRY_DELAY_MS, MAX_RETRY_DELAY_MS));

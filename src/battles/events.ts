@@ -1,6 +1,14 @@
+import { appendOutput, type Output } from "../protocol/apply-event.ts";
 import type { BattleEvent } from "../protocol/battle.ts";
+import type { Arena, Side } from "../protocol/vocabulary.ts";
 import { fromJson, toJson } from "../store/json.ts";
 import type { Db, Write } from "../store/store.ts";
+
+/** Where a round is being watched. A round that is run ahead of time has no seat. */
+export interface Seat {
+  battleId: string;
+  side: Side;
+}
 
 /** Well under either database's limit on a statement's parameters. */
 const ROWS_PER_INSERT = 2000;
@@ -35,4 +43,15 @@ export async function readEvents(db: Db, battleId: string, range: { after: numbe
     .orderBy("number");
   const rows = await (range.limit ? query.limit(range.limit) : query).execute();
   return rows.map(({ number, event }) => ({ number, event: fromJson(event) }));
+}
+
+/** A running round's output so far. Until it ends, that is only in the battle's events. */
+export async function outputSoFar(db: Db, arena: Arena, seat: Seat, startEvent: number): Promise<Output> {
+  let output: Output = { text: "", timeline: [] };
+  for (const { event } of await readEvents(db, seat.battleId, { after: startEvent })) {
+    if (event.type === "output" && event.side === seat.side) {
+      output = appendOutput(arena, output, event.event);
+    }
+  }
+  return output;
 }

@@ -1,31 +1,67 @@
+import { flagOffTopic } from "../moderation/flags.ts";
+import { judgePrompt } from "../moderation/guardrail.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { FollowUp } from "../protocol/battle.ts";
 import { followUpObstacle, standsFailed } from "../protocol/battle-rules.ts";
 import { hasEnded, SIDES, type Side } from "../protocol/vocabulary.ts";
-import type { Store } from "../store/store.ts";
-import { type Action, actOnBattle, requireOpen } from "./load.ts";
+import { admit, type Demand, refuseOverLimits } from "../spending/quota.ts";
+import { type Action, actOnBattle, type LoadedBattle, loadOwnBattle, requireOpen } from "./load.ts";
 import { queueRounds, requeueRound } from "./queue-rounds.ts";
+import type { BattleServices } from "./services.ts";
 
 const MAX_ROUNDS = 50;
 
+const demandOf = ({ voter }: Action, { id, arena }: LoadedBattle, rounds: number): Demand => ({
+  person: voter,
+  arena,
+  rounds,
+  battleId: id,
+});
+
+function targetsIn(battle: LoadedBattle, to: FollowUp["to"]) {
+  requireOpen(battle);
+  return (to === "both" ? SIDES : [to]).map((side) => {
+    const { attempt, rounds } = battle.sides[side];
+    const tooMany =
+      rounds.length >= MAX_ROUNDS ? { code: "side_closed", why: `has had its ${MAX_ROUNDS} rounds` } : null;
+    const obstacle = followUpObstacle({ rounds }) ?? tooMany;
+    if (obstacle) throw new ArenaError(409, obstacle.code, `Side ${side.toUpperCase()} ${obstacle.why}.`);
+    return { attemptId: attempt.id, number: rounds.length + 1, seat: { battleId: battle.id, side } };
+  });
+}
+
+/** Asks the guardrail, but only about a follow-up that could be sent. */
+async function judgeFollowUp(services: BattleServices, action: Action, { to, prompt }: FollowUp) {
+  const { store, config } = services;
+  const battle = await store.read((db) => loadOwnBattle(db, action));
+  const demand = demandOf(action, battle, targetsIn(battle, to).length);
+  if (battle.practice) return null;
+  await refuseOverLimits(store.db, config, demand);
+  const task = await store.db
+    .selectFrom("tasks")
+    .select("prompt")
+    .where("id", "=", battle.taskId)
+    .executeTakeFirstOrThrow();
+  return judgePrompt(services, { prompt, earlierTask: task.prompt });
+}
+
 /** Rule 3: a follow-up goes to one side or to both. If either cannot take it, neither gets it. */
-export function sendFollowUp(store: Store, action: Action, { to, prompt }: FollowUp): Promise<void> {
-  return actOnBattle(store, action, async (write, battle) => {
-    requireOpen(battle);
-    const targets = (to === "both" ? SIDES : [to]).map((side) => {
-      const { attempt, rounds } = battle.sides[side];
-      const tooMany =
-        rounds.length >= MAX_ROUNDS ? { code: "side_closed", why: `has had its ${MAX_ROUNDS} rounds` } : null;
-      const obstacle = followUpObstacle({ rounds }) ?? tooMany;
-      if (obstacle) throw new ArenaError(409, obstacle.code, `Side ${side.toUpperCase()} ${obstacle.why}.`);
-      return { attemptId: attempt.id, number: rounds.length + 1, seat: { battleId: battle.id, side } };
-    });
-    await queueRounds(write, prompt, targets);
+export async function sendFollowUp(
+  services: BattleServices,
+  action: Action,
+  followUp: FollowUp,
+): Promise<void> {
+  const verdict = await judgeFollowUp(services, action, followUp);
+  await actOnBattle(services.store, action, async (write, battle) => {
+    const targets = targetsIn(battle, followUp.to);
+    if (!battle.practice) await admit(write, services.config, demandOf(action, battle, targets.length));
+    await queueRounds(write, followUp.prompt, targets);
+    if (verdict?.isDoubtful) await flagOffTopic(write, battle, followUp.prompt);
   });
 }
 
 /** Rule 5: the voter can send a round again that failed through no fault of its contestant. */
-export function resendRound(store: Store, action: Action, side: Side): Promise<void> {
+export function resendRound({ store, config }: BattleServices, action: Action, side: Side): Promise<void> {
   return actOnBattle(store, action, async (write, battle) => {
     requireOpen(battle);
     const round = battle.sides[side].rounds.at(-1);
@@ -36,6 +72,7 @@ export function resendRound(store: Store, action: Action, side: Side): Promise<v
         "Only a round that the provider or the arena failed can be sent again.",
       );
     }
+    if (!battle.practice) await admit(write, config, demandOf(action, battle, 1));
     await requeueRound(write, { id: round.id, seat: { battleId: battle.id, side } }, { retries: 0 });
   });
 }

@@ -1,6 +1,6 @@
 import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
-import { bySide, type Side } from "../protocol/vocabulary.ts";
+import { bySide, hasRole, type Side } from "../protocol/vocabulary.ts";
 import type { Db, Store, Write } from "../store/store.ts";
 
 function notFound(): ArenaError {
@@ -8,9 +8,9 @@ function notFound(): ArenaError {
 }
 
 /** A battle with its two attempts and the state of their rounds, but none of their output. */
-export async function loadBattle(db: Db, id: string) {
+export async function loadBattle(db: Db, id: string, missing?: ArenaError) {
   const battle = await db.selectFrom("battles").selectAll().where("id", "=", id).executeTakeFirst();
-  if (!battle) throw notFound();
+  if (!battle) throw missing ?? notFound();
 
   const attempts = await db
     .selectFrom("sides")
@@ -39,11 +39,23 @@ export async function loadBattle(db: Db, id: string) {
 }
 export type LoadedBattle = Awaited<ReturnType<typeof loadBattle>>;
 
-/** A battle is visible to its voter and to admins. To anyone else it does not exist. */
-export async function loadVisibleBattle(db: Db, id: string, viewer: Person): Promise<LoadedBattle> {
-  const battle = await loadBattle(db, id);
-  if (battle.voterId !== viewer.id && viewer.role !== "admin") throw notFound();
-  return battle;
+async function isSharedWith(db: Db, battle: LoadedBattle, viewer: Person | null): Promise<boolean> {
+  if (!battle.shared) return false;
+  const task = await db
+    .selectFrom("tasks")
+    .select("private")
+    .where("id", "=", battle.taskId)
+    .executeTakeFirst();
+  return task?.private === 0 || (viewer !== null && hasRole(viewer.role, "member"));
+}
+
+/** A battle is visible to its voter and to admins, until the voter shares it. To anyone else it does not exist. */
+export async function loadVisibleBattle(db: Db, id: string, viewer: Person | null): Promise<LoadedBattle> {
+  const hidden = viewer ? notFound() : new ArenaError(401, "sign_in", "Sign in, or send an API token.");
+  const battle = await loadBattle(db, id, hidden);
+  if (battle.voterId === viewer?.id || viewer?.role === "admin" || (await isSharedWith(db, battle, viewer)))
+    return battle;
+  throw hidden;
 }
 
 /** Takes the battle's row lock, so that changes to one battle happen one after another. */
@@ -59,6 +71,12 @@ export async function lockBattle({ db }: Write, id: string): Promise<LoadedBattl
 export interface Action {
   voter: Person;
   battleId: string;
+}
+
+export async function loadOwnBattle(db: Db, { voter, battleId }: Action): Promise<LoadedBattle> {
+  const battle = await loadBattle(db, battleId);
+  if (battle.voterId !== voter.id) throw notFound();
+  return battle;
 }
 
 /** Runs something that only a battle's own voter may do, in one transaction. */

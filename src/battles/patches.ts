@@ -30,7 +30,7 @@ export function patchBy(db: Db, attemptId: string, round: number) {
 /** The patch that leads to a moment: from the task's starting state, or from another moment. */
 export async function viewPatch(
   { store: { db }, repositories, sandbox }: BattleServices,
-  { viewer, battleId }: { viewer: Person; battleId: string },
+  { viewer, battleId }: { viewer: Person | null; battleId: string },
   range: { from?: Moment | undefined; to: Moment },
 ): Promise<Buffer> {
   const battle = await loadVisibleBattle(db, battleId, viewer);

@@ -1,14 +1,7 @@
 import type { Contestant } from "../contestants/pool.ts";
-import type { Side } from "../protocol/vocabulary.ts";
 import { newId } from "../store/ids.ts";
 import type { Db, Write } from "../store/store.ts";
-import { appendEvents } from "./events.ts";
-
-/** Where a round is being watched. A round that is run ahead of time has no seat. */
-export interface Seat {
-  battleId: string;
-  side: Side;
-}
+import { appendEvents, type Seat } from "./events.ts";
 
 export async function addAttempt({ db }: Write, taskId: string, contestant: Contestant): Promise<string> {
   const id = newId();

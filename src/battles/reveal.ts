@@ -1,3 +1,4 @@
+import { rule } from "../moderation/rulings.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { SIDES } from "../protocol/vocabulary.ts";
 import { toJson } from "../store/json.ts";
@@ -5,7 +6,7 @@ import type { Store, Write } from "../store/store.ts";
 import { closeBattle } from "./close.ts";
 import { type Action, actOnBattle, type LoadedBattle, requireOpen } from "./load.ts";
 import { measureAttempt } from "./measures.ts";
-import { reasonNotToCount, rule } from "./ruling.ts";
+import { arenaRuling } from "./ruling.ts";
 import { votesOn } from "./vote.ts";
 
 async function makeLatestVoteFinal({ db }: Write, { id, arena, sides }: LoadedBattle) {
@@ -46,7 +47,7 @@ export async function reveal(write: Write, battle: LoadedBattle): Promise<void> 
   if (battle.state === "revealed") return;
   requireOpen(battle);
   const vote = await makeLatestVoteFinal(write, battle);
-  await rule(write, battle.id, { reason: reasonNotToCount(battle, vote), decidedBy: "arena" });
+  await rule(write, battle.id, { ...(await arenaRuling(write, battle, vote)), decidedBy: "arena" });
   await noteNamesShown(write, battle);
   await closeBattle(write, battle, "revealed");
 }

@@ -1,53 +1,57 @@
+import { raiseFlag } from "../moderation/flags.ts";
+import { COUNTS } from "../moderation/rulings.ts";
 import { standsFailed } from "../protocol/battle-rules.ts";
 import { SIDES } from "../protocol/vocabulary.ts";
-import type { Db, Write } from "../store/store.ts";
-import { nextVoteRevision } from "../store/vote-revision.ts";
+import type { Write } from "../store/store.ts";
+import type { Ruling } from "../store/values.ts";
+import { disclosureBy } from "./disclosure.ts";
 import type { LoadedBattle } from "./load.ts";
-import { flag } from "./tasks.ts";
 
-/** Rules 5 and 9: why a battle's vote must not count, in words for the voter. Null if it counts. */
-export function reasonNotToCount(battle: LoadedBattle, vote: { overFailure: number }): string | null {
-  if (battle.drawProbability === null) return "The pair was chosen, not drawn by the arena.";
+/** Rule 5: why a battle was no fair comparison, or null if it was one. */
+function failureIn(battle: LoadedBattle, vote: { overFailure: number }): Ruling | null {
+  const failure = (reason: string): Ruling => ({ cause: "failure", reason });
   for (const side of SIDES) {
     const { attempt, rounds } = battle.sides[side];
     const name = `Side ${side.toUpperCase()}`;
     if (standsFailed({ rounds })) {
-      return `${name} failed through no fault of its contestant, and that is never a loss.`;
+      return failure(`${name} failed through no fault of its contestant, and that is never a loss.`);
     }
-    if (attempt.lostWork) return `${name}'s workspace had to be rebuilt, and some of its work was lost.`;
+    if (attempt.lostWork)
+      return failure(`${name}'s workspace had to be rebuilt, and some of its work was lost.`);
     if (rounds[0]?.status === "stopped" && !rounds.some(({ shown }) => shown)) {
-      return `${name} was stopped before it had shown anything.`;
+      return { cause: "stopped", reason: `${name} was stopped before it had shown anything.` };
     }
   }
   return vote.overFailure
-    ? "The vote was cast while a side stood failed through no fault of its contestant."
+    ? failure("The vote was cast while a side stood failed through no fault of its contestant.")
     : null;
 }
 
-/** Records a ruling, and makes the battle's final vote follow it. A later ruling reverses an earlier one. */
-export async function rule(
+/** Rules 5 and 9: the arena's own ruling. What it finds about identities also goes to the review queue. */
+export async function arenaRuling(
   write: Write,
-  battleId: string,
-  ruling: { reason: string | null; decidedBy: string },
-) {
-  const counted = flag(ruling.reason === null);
-  await write.db
-    .insertInto("rulings")
-    .values({ battleId, counted, ...ruling, createdAt: Date.now() })
-    .execute();
-  await write.db
-    .updateTable("votes")
-    .set({ counted, revision: await nextVoteRevision(write) })
-    .where("battleId", "=", battleId)
-    .where("finalAt", "is not", null)
-    .execute();
-}
+  battle: LoadedBattle,
+  vote: { overFailure: number },
+): Promise<Ruling> {
+  if (battle.drawProbability === null)
+    return { cause: "chosen_pair", reason: "The pair was chosen, not drawn by the arena." };
+  const failure = failureIn(battle, vote);
+  if (failure) return failure;
 
-export function currentRuling(db: Db, battleId: string) {
-  return db
-    .selectFrom("rulings")
-    .selectAll()
-    .where("battleId", "=", battleId)
-    .orderBy("id", "desc")
-    .executeTakeFirst();
+  let ruling = COUNTS;
+  for (const side of battle.practice ? [] : SIDES) {
+    const disclosure = await disclosureBy(write.db, battle, side);
+    if (!disclosure) continue;
+    const isStated = disclosure.kind === "statement";
+    const reason = `Side ${side.toUpperCase()} ${isStated ? "said who it is" : "mentioned its own name or maker"}: “${disclosure.quote}”`;
+    await raiseFlag(write, {
+      kind: isStated ? "identity" : "mention",
+      battleId: battle.id,
+      personId: battle.voterId,
+      reason,
+      about: side,
+    });
+    if (isStated && ruling === COUNTS) ruling = { cause: "identity", reason };
+  }
+  return ruling;
 }

@@ -1,3 +1,4 @@
+import type { Logger } from "pino";
 import type { DataFolder } from "../config/data-folder.ts";
 import type { Config } from "../config/schema.ts";
 import type { Providers } from "../contestants/providers.ts";
@@ -9,6 +10,7 @@ import type { Store } from "../store/store.ts";
 /** What it takes to hold battles. */
 export interface BattleServices {
   config: Config;
+  log: Logger;
   folder: DataFolder;
   store: Store;
   providers: Providers;

@@ -1,16 +1,17 @@
-import { hasAcceptedTerms, TERMS } from "../accounts/terms.ts";
+import { currentTerms, requireTerms } from "../accounts/terms.ts";
+import { flagOffTopic } from "../moderation/flags.ts";
+import { judgeLocally, judgePrompt } from "../moderation/guardrail.ts";
 import type { Person } from "../protocol/account.ts";
-import { ArenaError } from "../protocol/arena-error.ts";
 import type { NewBattle } from "../protocol/battle.ts";
 import { PRACTICE_REPOSITORY, SIDES } from "../protocol/vocabulary.ts";
-import { refuseOverQuota } from "../spending/quota.ts";
+import { admit, refuseOverLimits } from "../spending/quota.ts";
 import { newId } from "../store/ids.ts";
-import type { Db } from "../store/store.ts";
+import { bit } from "../store/tables.ts";
 import { drawPair, readyPool } from "./draw.ts";
 import { poolFor } from "./eligibility.ts";
 import { addAttempt, queueRounds } from "./queue-rounds.ts";
 import type { BattleServices } from "./services.ts";
-import { draftTask, flag, insertTask, prepareTask } from "./tasks.ts";
+import { draftTask, insertTask, prepareTask } from "./tasks.ts";
 
 /** Rules 1 and 2: draws two contestants and gives them one task. Returns the battle's id. */
 export async function startBattle(
@@ -19,22 +20,27 @@ export async function startBattle(
   input: NewBattle,
 ): Promise<string> {
   const { store, config } = services;
-  if (!(await hasAcceptedTerms(store.db, voter.id))) {
-    throw new ArenaError(403, "terms_not_accepted", "Accept the terms before your first battle.");
-  }
+  await requireTerms(services, voter.id);
   const pool = await readyPool(services, input.arena);
-  const refuseIfOverQuota = async (db: Db) => pool.practice || refuseOverQuota(db, config.limits, voter);
-  // Once before anything is fetched, and again where simultaneous requests cannot slip past it.
-  await refuseIfOverQuota(store.db);
+  const demand = { person: voter, arena: input.arena, rounds: SIDES.length };
+  // Once before anything is paid for or fetched, and again when the rounds are queued.
+  if (!pool.practice) await refuseOverLimits(store.db, config, demand);
 
   const standIn = pool.practice && input.arena === "agent" ? PRACTICE_REPOSITORY : null;
-  const draft = await draftTask({ ...input, repo: input.repo || standIn });
+  const unjudged = await draftTask({ ...input, repo: input.repo || standIn });
+  const question = {
+    prompt: input.prompt,
+    repo: input.repo,
+    attachments: input.attachments.map(({ name }) => name),
+  };
+  const verdict = pool.practice ? judgeLocally(question) : await judgePrompt(services, question);
+  const draft = { ...unjudged, needs: { ...unjudged.needs, category: input.category ?? verdict.category } };
   const draw = await drawPair(services, poolFor(pool, draft.needs));
   const prepared = await prepareTask(services, voter, draft, Object.values(draw.sides));
   const task = prepared.row;
 
   return store.write(async (write) => {
-    await refuseIfOverQuota(write.db);
+    if (!pool.practice) await admit(write, config, demand);
     const battleId = newId();
     await insertTask(write, prepared);
     await write.db
@@ -45,9 +51,9 @@ export async function startBattle(
         taskId: task.id,
         voterId: voter.id,
         state: "open",
-        practice: flag(pool.practice),
+        practice: bit(pool.practice),
         drawProbability: draw.probability,
-        termsVersion: TERMS.version,
+        termsVersion: currentTerms(config).version,
         createdAt: task.createdAt,
         activeAt: task.createdAt,
       })
@@ -60,6 +66,8 @@ export async function startBattle(
       targets.push({ attemptId, number: 1, seat: { battleId, side } });
     }
     await queueRounds(write, task.prompt, targets);
+    if (verdict.isDoubtful && !pool.practice)
+      await flagOffTopic(write, { id: battleId, voterId: voter.id }, task.prompt);
     return battleId;
   });
 }

@@ -6,7 +6,7 @@ import type { Db } from "../store/store.ts";
 import { selectAttachments } from "./attachments.ts";
 import { loadVisibleBattle } from "./load.ts";
 
-export async function viewContext(db: Db, viewer: Person, battleId: string): Promise<Context> {
+export async function viewContext(db: Db, viewer: Person | null, battleId: string): Promise<Context> {
   const { taskId } = await loadVisibleBattle(db, battleId, viewer);
   const { context } = await db
     .selectFrom("tasks")
@@ -16,7 +16,7 @@ export async function viewContext(db: Db, viewer: Person, battleId: string): Pro
   return fromJson(context) ?? { sections: [], leftOut: [] };
 }
 
-export async function viewAttachment(db: Db, viewer: Person, battleId: string, number: number) {
+export async function viewAttachment(db: Db, viewer: Person | null, battleId: string, number: number) {
   const { taskId } = await loadVisibleBattle(db, battleId, viewer);
   const attachment =
     Number.isInteger(number) &&

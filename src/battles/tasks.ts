@@ -4,6 +4,8 @@ import type { Attachment } from "../contestants/round.ts";
 import { timeLimit } from "../contestants/time-limits.ts";
 import { countTokensGently, IMAGE_TOKENS, inputRoom } from "../contestants/tokens.ts";
 import { categoryOf } from "../moderation/categories.ts";
+import { languageOf } from "../moderation/languages.ts";
+import { promptDigest } from "../moderation/scheduled-review.ts";
 import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { NewBattle } from "../protocol/battle.ts";
@@ -14,7 +16,7 @@ import { suggestCommands } from "../repos/suggest-commands.ts";
 import { newId } from "../store/ids.ts";
 import { toJson } from "../store/json.ts";
 import type { Write } from "../store/store.ts";
-import type { Flag } from "../store/tables.ts";
+import { bit } from "../store/tables.ts";
 import type { TaskNeeds } from "../store/values.ts";
 import { attachmentText, isImage, readAttachments } from "./attachments.ts";
 import type { BattleServices } from "./services.ts";
@@ -23,8 +25,6 @@ import type { BattleServices } from "./services.ts";
 const CONTEXT_SHARE = 0.75;
 /** What attachments may add to `context.tokens`. */
 const MAX_ATTACHED_TOKENS = 100_000;
-
-export const flag = (value: boolean): Flag => (value ? 1 : 0);
 
 const accessOf = (person: Person) => ({ isMember: hasRole(person.role, "member") });
 
@@ -131,8 +131,10 @@ export async function prepareTask(
     const [context] = await Promise.all([contextFor(services, draft, repository, contestants), cutting]);
     return {
       repository: repository && toJson(repository.pin),
-      private: flag(repository?.isPrivate ?? false),
+      private: bit(repository?.isPrivate ?? false),
       context: context && toJson(context),
+      language: languageOf(prompt, context),
+      digest: promptDigest(prompt, repo),
     };
   };
   const row = {
@@ -144,7 +146,7 @@ export async function prepareTask(
     check: check || null,
     category: draft.needs.category,
     needs: toJson(draft.needs),
-    trusted: flag(accessOf(author).isMember),
+    trusted: bit(accessOf(author).isMember),
     roundSeconds: (await timeLimit(services, arena)).seconds,
     createdAt: Date.now(),
   };

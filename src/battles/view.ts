@@ -1,30 +1,23 @@
 import { getContestant } from "../contestants/pool.ts";
+import { currentRuling } from "../moderation/rulings.ts";
 import type { Person } from "../protocol/account.ts";
-import { appendOutput, type Output } from "../protocol/apply-event.ts";
 import type { Battle, BattleSide, Round } from "../protocol/battle.ts";
-import { type Arena, hasEnded, SIDES, type Side } from "../protocol/vocabulary.ts";
+import { hasEnded, SIDES, type Side } from "../protocol/vocabulary.ts";
 import { fromJson } from "../store/json.ts";
 import type { Db, Store } from "../store/store.ts";
 import { selectAttachments } from "./attachments.ts";
 import { lensFor } from "./blind-view.ts";
-import { readEvents } from "./events.ts";
+import { outputSoFar } from "./events.ts";
 import { type LoadedBattle, loadVisibleBattle } from "./load.ts";
-import { type Seat, selectQueued } from "./queue-rounds.ts";
-import { currentRuling } from "./ruling.ts";
+import { selectQueued } from "./queue-rounds.ts";
 import { votesOn } from "./vote.ts";
 
-/** A running round's output so far. Until it ends, that is only in the battle's events. */
-export async function outputSoFar(db: Db, arena: Arena, seat: Seat, startEvent: number): Promise<Output> {
-  let output: Output = { text: "", timeline: [] };
-  for (const { event } of await readEvents(db, seat.battleId, { after: startEvent })) {
-    if (event.type === "output" && event.side === seat.side) {
-      output = appendOutput(arena, output, event.event);
-    }
-  }
-  return output;
-}
-
-async function viewSide(db: Db, battle: LoadedBattle, side: Side, viewer: Person): Promise<BattleSide> {
+async function viewSide(
+  db: Db,
+  battle: LoadedBattle,
+  side: Side,
+  viewer: Person | null,
+): Promise<BattleSide> {
   const { attempt } = battle.sides[side];
   const rows = await db
     .selectFrom("rounds")
@@ -42,7 +35,7 @@ async function viewSide(db: Db, battle: LoadedBattle, side: Side, viewer: Person
         ? await outputSoFar(db, battle.arena, { battleId: battle.id, side }, row.startEvent)
         : stored;
     const usage = seconds === null ? undefined : { seconds, inputTokens, outputTokens, cost };
-    const detail = (viewer.role === "admin" && row.detail) || undefined;
+    const detail = (viewer?.role === "admin" && row.detail) || undefined;
     const shownFailure = hasEnded({ status }) ? failure : null;
     rounds.push({
       prompt,
@@ -72,17 +65,18 @@ async function placeInLine(db: Db, { arena, sides }: LoadedBattle): Promise<numb
 }
 
 /** A battle as a person may see it now. */
-export function viewBattle(store: Store, viewer: Person, id: string): Promise<Battle> {
+export function viewBattle(store: Store, viewer: Person | null, id: string): Promise<Battle> {
   return store.read(async (db) => {
     const battle = await loadVisibleBattle(db, id, viewer);
     const { repository, baseline, ...task } = await db
       .selectFrom("tasks")
-      .select(["repository", "setup", "check", "baseline", "roundSeconds", "category"])
+      .select(["repository", "setup", "check", "baseline", "roundSeconds", "category", "private"])
       .select((eb) => eb("context", "is not", null).as("hasContext"))
       .where("id", "=", battle.taskId)
       .executeTakeFirstOrThrow();
     const pin = fromJson(repository);
     const ruling = await currentRuling(db, id);
+    const vote = (await votesOn(db, id)).at(-1);
 
     const lens = await lensFor(db, battle);
     return lens.battle({
@@ -90,19 +84,21 @@ export function viewBattle(store: Store, viewer: Person, id: string): Promise<Ba
       arena: battle.arena,
       state: battle.state,
       practice: battle.practice === 1,
-      mine: battle.voterId === viewer.id,
+      mine: battle.voterId === viewer?.id,
+      shared: battle.shared === 1,
       createdAt: battle.createdAt,
       task: {
         ...task,
         repository: pin && { name: pin.name, commit: pin.commit },
         baseline: fromJson(baseline),
         hasContext: Boolean(task.hasContext),
+        private: task.private === 1,
         attachments: await selectAttachments(db, battle.taskId).execute(),
       },
       placeInLine: await placeInLine(db, battle),
-      vote: (await votesOn(db, id)).at(-1)?.outcome ?? null,
-      counted: ruling?.counted === 1,
-      reason: ruling?.reason ?? null,
+      vote: vote?.outcome ?? null,
+      counted: ruling?.counted === 1 && !vote?.setAside,
+      reason: ruling?.reason ?? (vote?.setAside ? "An admin has set this voter's votes aside." : null),
       sides: { a: await viewSide(db, battle, "a", viewer), b: await viewSide(db, battle, "b", viewer) },
       lastEventId: battle.lastEvent,
     });

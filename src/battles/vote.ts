@@ -2,9 +2,9 @@ import { ArenaError } from "../protocol/arena-error.ts";
 import { canVote, standsFailed } from "../protocol/battle-rules.ts";
 import { hasEnded, type Outcome, SIDES } from "../protocol/vocabulary.ts";
 import type { Db, Store } from "../store/store.ts";
+import { bit } from "../store/tables.ts";
 import { appendEvents } from "./events.ts";
 import { type Action, actOnBattle, requireOpen } from "./load.ts";
-import { flag } from "./tasks.ts";
 
 /** A battle's votes, oldest first. The last one stands. */
 export function votesOn(db: Db, battleId: string) {
@@ -22,7 +22,7 @@ export function castVote(store: Store, action: Action, outcome: Outcome): Promis
 
     const task = await write.db
       .selectFrom("tasks")
-      .select(["private", "category"])
+      .select(["private", "category", "language"])
       .where("id", "=", battle.taskId)
       .executeTakeFirstOrThrow();
     const realAudience = task.private ? "members" : "public";
@@ -38,8 +38,13 @@ export function castVote(store: Store, action: Action, outcome: Outcome): Promis
         outcome,
         roundsA: sides.a.rounds.filter(hasEnded).length,
         roundsB: sides.b.rounds.filter(hasEnded).length,
-        overFailure: flag(SIDES.some((side) => standsFailed(sides[side]))),
+        overFailure: bit(SIDES.some((side) => standsFailed(sides[side]))),
         category: task.category,
+        language: task.language,
+        consented: write.db
+          .selectFrom("terms")
+          .select("allowsPublication")
+          .where("version", "=", battle.termsVersion),
         audience: battle.practice ? "practice" : realAudience,
         castAt: Date.now(),
       })

@@ -18,6 +18,8 @@ export interface ModelCall {
   provider: Provider;
   model: string;
   messages: ModelMessage[];
+  system?: string;
+  maxOutputTokens?: number | undefined;
   signal: AbortSignal;
   onPiece?(piece: Piece): void;
   /** Any sign of life from the provider. */
@@ -87,6 +89,8 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
     const { fullStream } = streamText({
       model: languageModel(call.provider, call.model, onBytes),
       messages: call.messages,
+      system: call.system,
+      maxOutputTokens: call.maxOutputTokens,
       maxRetries: 0,
       abortSignal: AbortSignal.any([call.signal, finished.signal]),
       // Errors arrive in the stream too. Without this they would also be printed, request and all.

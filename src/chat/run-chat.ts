@@ -5,9 +5,10 @@ import type { Provider } from "../contestants/provider.ts";
 import { isStall } from "../contestants/provider-trouble.ts";
 import type { RoundEnding, RoundRequest, Tokens } from "../contestants/round.ts";
 import { cutToTokens, inputRoom } from "../contestants/tokens.ts";
-import { sumTokens } from "../spending/meter.ts";
+import { type Meter, sumTokens } from "../spending/meter.ts";
 import type { ModelSpec } from "../store/values.ts";
-import { callModel, type ModelCall, type ModelReply } from "./call-model.ts";
+import { callMetered } from "./call-metered.ts";
+import type { ModelCall, ModelReply } from "./call-model.ts";
 import { type Fitted, fitWindow, surelyFits } from "./fit-window.ts";
 import { summaryRequest, toMessages } from "./messages.ts";
 
@@ -18,6 +19,7 @@ const MAX_SUMMARY_TOKENS = 1500;
 export interface Chatter {
   provider: Provider;
   model: ModelSpec;
+  meter: Meter;
   overflow: Config["context"]["overflow"];
 }
 
@@ -100,7 +102,7 @@ export async function runChat(request: RoundRequest, chatter: Chatter): Promise<
   };
 
   const { text, hasAnswered, trouble } = await ask(request, chatter, async (messages, onPiece) => {
-    const reply = await callModel({
+    const reply = await callMetered(chatter.meter, {
       provider: chatter.provider,
       model: chatter.model.id,
       messages,

@@ -41,6 +41,11 @@ program
   .argument("<file>", "CSV, TSV, JSON Lines, JSON, Parquet, or a folder of JSON files")
   .option("--json", "print every column as JSON")
   .option("--controlled", "take out the pull of the side shown first")
+  .addOption(
+    new Option("--arena <arena>", "which to rank, if the file has an `arena` column with both").choices(
+      ARENAS,
+    ),
+  )
   .action(async (file, options) => (await import("./rank.ts")).rank(file, options));
 
 withStore(program.command("import"))
@@ -50,6 +55,13 @@ withStore(program.command("import"))
     new Option("--arena <arena>", "the leaderboard to add them to").choices(ARENAS).makeOptionMandatory(),
   )
   .action(async (file, options) => (await import("./import.ts")).importFile(file, options));
+
+withStore(program.command("export"))
+  .description("write the open data set: votes, conversations, patches and a data card")
+  .argument("[dir]")
+  .option("--to-hub <repo>", "also upload it as a Hugging Face data set, OWNER/NAME")
+  .addOption(new Option("--arena <arena>", "only one arena's battles").choices(ARENAS))
+  .action(async (dir, options) => (await import("./export.ts")).exportData(dir, options));
 
 const agents = program.command("agents").description("install, import and export agents");
 

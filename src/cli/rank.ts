@@ -1,5 +1,6 @@
 import { rankFile } from "../datasets/rank-file.ts";
 import type { Board, BoardRow } from "../protocol/leaderboard.ts";
+import type { Arena } from "../protocol/vocabulary.ts";
 
 const whole = (value: number | null) => value?.toFixed(0) ?? "-";
 
@@ -35,7 +36,10 @@ function formatTable({ contestants, votes, controlled }: Board): string {
   return lines.join("\n");
 }
 
-export async function rank(file: string, options: { json?: boolean; controlled?: boolean }): Promise<void> {
+export async function rank(
+  file: string,
+  options: { json?: boolean; controlled?: boolean; arena?: Arena },
+): Promise<void> {
   const board = await rankFile(file, options);
   console.log(options.json ? JSON.stringify(board, null, 2) : formatTable(board));
   for (const warning of board.warnings) console.error(`Warning: ${warning}`);

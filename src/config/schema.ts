@@ -1,6 +1,8 @@
+import ipaddr from "ipaddr.js";
 import { z } from "zod";
-import { AgentEntry, ModelEntry, ProviderAddress, ProviderName } from "../protocol/contestant.ts";
-import { WebUrl } from "../protocol/text.ts";
+import { Sponsor } from "../protocol/account.ts";
+import { AgentEntry, AgentModel, ModelEntry, ProviderAddress, ProviderName } from "../protocol/contestant.ts";
+import { Line, storable, WebUrl } from "../protocol/text.ts";
 import { labelOf } from "../protocol/vocabulary.ts";
 
 /** YAML reads a key with nothing under it as null, which is how a commented-out section looks. */
@@ -27,6 +29,11 @@ const Limits = z.strictObject({
   chatSeconds: RoundSeconds.optional(),
   agentSeconds: RoundSeconds.optional(),
   battlesPerDay: z.int().nonnegative().default(50),
+  battlesAtOnce: Count.optional(),
+  promptsPerMinute: Count.optional(),
+  requestsPerMinute: Count.optional(),
+  dollarsPerDay: z.number().nonnegative().optional(),
+  answerTokens: Count.default(8192),
   roundTokens: Count.optional(),
   roundDollars: z.number().positive().optional(),
 });
@@ -67,9 +74,57 @@ const Context = z.strictObject({
   overflow: z.enum(["drop", "summarize"]).default("drop"),
 });
 
+/** YAML reads `version: 2` and an all-digit client id as numbers. */
+const Word = z.preprocess((value) => (typeof value === "number" ? String(value) : value), Line);
+
+const Domain = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .overwrite((text) => text.replace(/^@/, ""))
+  .regex(/^[a-z0-9-]+(\.[a-z0-9-]+)+$/, "must be a domain, such as example.com");
+
+const SignUp = z.union(
+  [z.enum(["open", "invitation"]), z.strictObject({ domains: z.array(Domain).min(1) })],
+  "must be open, invitation, or { domains: [example.com] }",
+);
+
+const IdentityProvider = z
+  .strictObject({
+    type: z.enum(["huggingface", "github", "gitlab", "oidc"]),
+    url: WebUrl.optional(),
+    title: Line.optional(),
+    clientId: Word,
+    clientSecretEnv: KeyVariable,
+  })
+  .refine(({ type, url }) => type !== "oidc" || url !== undefined, 'needs "url", the issuer');
+
+const Terms = z.strictObject({
+  version: Word,
+  points: z.array(z.string().trim().min(1).overwrite(storable)).min(1),
+  allowsPublication: z.boolean(),
+});
+
+const Network = z
+  .string()
+  .refine(
+    (text) => ipaddr.isValid(text) || ipaddr.isValidCIDR(text),
+    "must be an address or a range, such as 10.0.0.0/8",
+  );
+
 const Fields = z.strictObject({
   publicUrl: WebUrl.refine((url) => URL.parse(url)?.pathname === "/", "must have no path").optional(),
-  signUp: z.enum(["open", "invitation"]).optional(),
+  trustedProxies: section(z.array(Network), ["127.0.0.0/8", "::1"]),
+  signUp: SignUp.optional(),
+  identityProviders: section(z.record(ProviderName, IdentityProvider), {}),
+  terms: Terms.optional(),
+  contact: Line.optional(),
+  sponsors: section(z.array(Sponsor), []),
+  guardrail: AgentModel.optional(),
+  hub: section(
+    z.strictObject({ url: WebUrl.default("https://huggingface.co"), tokenEnv: KeyVariable.optional() }),
+    {},
+  ),
   providers: section(z.record(ProviderName, Provider), {}),
   models: section(z.array(ModelEntry), []),
   agents: section(z.array(AgentEntry), []),
@@ -83,6 +138,13 @@ const Fields = z.strictObject({
 });
 
 export const Config = section(Fields, {}).superRefine((config, context) => {
+  const refuse = (key: string, message: string) => context.addIssue({ code: "custom", path: [key], message });
+  if (typeof config.signUp === "object" && Object.keys(config.identityProviders).length === 0) {
+    refuse("signUp", "needs an entry under identityProviders, since only those verify an address");
+  }
+  if (config.guardrail && !config.guardrail.price && config.limits.dollarsPerDay !== undefined) {
+    refuse("guardrail", "needs a price, or limits.dollarsPerDay cannot hold");
+  }
   for (const list of ["models", "agents"] as const) {
     const labels = config[list].map(labelOf);
     const repeat = labels.findIndex((label, index) => labels.indexOf(label) < index);

@@ -41,12 +41,22 @@ export function seal(secret: string, text: string): string {
 /** The inverse of `seal`. Null if the text was sealed with another secret. */
 export function unseal(secret: string, sealed: string): string | null {
   const bytes = Buffer.from(sealed, "base64");
-  const decipher = createDecipheriv(CIPHER, deriveKey(secret, "seal"), bytes.subarray(0, NONCE_BYTES));
-  decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
-  const text = decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES));
   try {
+    const decipher = createDecipheriv(CIPHER, deriveKey(secret, "seal"), bytes.subarray(0, NONCE_BYTES), {
+      authTagLength: TAG_BYTES,
+    });
+    decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
+    const text = decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES));
     return Buffer.concat([text, decipher.final()]).toString("utf8");
   } catch {
     return null;
   }
+}
+
+/** The value of a variable that the config names for a key or a token. */
+export function keyFromEnv(env: NodeJS.ProcessEnv, variable: string, owner: string): string {
+  const key = env[variable]?.trim();
+  if (key) return key;
+  const message = `${owner} takes its key from ${variable}, which is not set. Set it and start again.`;
+  throw new ArenaError(400, "missing_key", message);
 }

@@ -7,6 +7,8 @@ import { packageFile } from "./package-file.ts";
 type Reply<Answer> =
   { id: number; answer: Answer } | { id: number; error: string; code?: unknown; status?: ErrorStatus };
 
+type ThreadName = "ratings" | "context" | "sqlite" | "scrub";
+
 export interface Thread<Question, Answer> {
   ask(question: Question): Promise<Answer>;
   close(): Promise<void>;
@@ -14,7 +16,7 @@ export interface Thread<Question, Answer> {
 
 /** The main thread's side of one of the build's threads, which is started on first use and again if it dies. */
 export function createThread<Question, Answer>(
-  name: "ratings" | "context" | "sqlite",
+  name: ThreadName,
   workerData?: string,
 ): Thread<Question, Answer> {
   const waiting = new Map<number, (reply: Reply<Answer>) => void>();
@@ -65,4 +67,20 @@ export function answerQuestions<Question, Answer>(answerTo: (question: Question)
     );
     parentPort?.postMessage(reply);
   });
+}
+
+type Calls = Record<string, (input: never) => Promise<unknown>>;
+type Call = { name: string; input: unknown };
+
+/** A thread that offers several functions. `call` gives one of them, as if it were local. */
+export function createCallingThread<Offered extends Calls>(threadName: ThreadName, workerData?: string) {
+  const { ask, close } = createThread<Call, unknown>(threadName, workerData);
+  // A message carries no types. `answerCalls` is given the same ones on the other side.
+  const call = <Name extends keyof Offered & string>(name: Name) =>
+    ((input: unknown) => ask({ name, input })) as unknown as Offered[Name];
+  return { call, close };
+}
+
+export function answerCalls<Offered extends Calls>(offered: Offered): void {
+  answerQuestions(async ({ name, input }: Call) => offered[name]?.(input as never));
 }

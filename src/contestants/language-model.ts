@@ -26,10 +26,22 @@ export function languageModel(
     return new Response(response.body?.pipeThrough(watcher), response);
   };
 
+  // OpenAI's own reasoning models refuse `max_tokens`, which is all that many compatible servers know.
+  const isOpenAi = /(^api\.openai\.com|\.openai\.azure\.com)$/.test(new URL(provider.baseUrl).hostname);
+  const transformRequestBody = ({ max_tokens, ...body }: Record<string, unknown>) => ({
+    ...body,
+    [isOpenAi ? "max_completion_tokens" : "max_tokens"]: max_tokens,
+  });
+
   const options = { baseURL: provider.baseUrl, apiKey: provider.apiKey ?? "", fetch: watchedFetch };
   switch (provider.protocol) {
     case "openai":
-      return createOpenAICompatible({ ...options, name: "provider", includeUsage: true })(modelId);
+      return createOpenAICompatible({
+        ...options,
+        name: "provider",
+        includeUsage: true,
+        transformRequestBody,
+      })(modelId);
     case "anthropic":
       return createAnthropic(options)(modelId);
     case "google":

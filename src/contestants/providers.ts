@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import { seal, unseal } from "../config/secret.ts";
+import { keyFromEnv, seal, unseal } from "../config/secret.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { ProviderAddress } from "../protocol/contestant.ts";
 import { fromJson, toJson } from "../store/json.ts";
@@ -19,14 +19,6 @@ interface Services {
 export function createProviders({ store, config, secret, env }: Services) {
   const listed = new Map(Object.entries(config.providers));
   let practice: ReturnType<typeof startPracticeProvider> | undefined;
-
-  function keyFromEnv(name: string, variable: string | undefined): string | null {
-    if (variable === undefined) return null;
-    const key = env[variable]?.trim();
-    if (key) return key;
-    const message = `Provider "${name}" takes its key from ${variable}, which is not set. Set it and start again.`;
-    throw new ArenaError(400, "missing_key", message);
-  }
 
   async function getStored(name: string): Promise<Provider> {
     const row = await store.db
@@ -59,7 +51,12 @@ export function createProviders({ store, config, secret, env }: Services) {
         return toProvider(name, { protocol: "openai", baseUrl: (await practice).url }, null);
       }
       const entry = listed.get(name);
-      return entry ? toProvider(name, entry, keyFromEnv(name, entry.apiKeyEnv)) : getStored(name);
+      if (!entry) return getStored(name);
+      return toProvider(
+        name,
+        entry,
+        entry.apiKeyEnv ? keyFromEnv(env, entry.apiKeyEnv, `Provider "${name}"`) : null,
+      );
     },
 
     /** What may be shown to an admin: never a key. */

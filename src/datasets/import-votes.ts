@@ -12,7 +12,7 @@ import { Dictionary, MAX_CATEGORIES, MAX_CONTESTANTS } from "../ratings/vote-col
 import { newId } from "../store/ids.ts";
 import type { Db, Store } from "../store/store.ts";
 import { nextVoteRevision } from "../store/vote-revision.ts";
-import type { FileVote } from "./vote-files/layout.ts";
+import type { FileVote, TakeVote } from "./vote-files/layout.ts";
 import { readVotes } from "./vote-files/read-votes.ts";
 
 const VOTES_PER_COMMIT = 1000;
@@ -78,11 +78,16 @@ async function survey(db: Db, { path, arena }: ImportOptions) {
     const digest = hash.copy().digest("hex");
     if (earlier.some((other) => other.digest === digest)) found.known = found.total;
   };
-  for await (const _ of readVotes(path, take));
+  for await (const _ of readVotes(path, onlyIn(arena, take)));
 
   const newcomers = names.names.filter((name) => !ids.has(name)).map((label) => ({ id: newId(), label }));
   for (const { id, label } of newcomers) ids.set(label, id);
   return { ...found, digest: hash.digest("hex"), ids, newcomers, earlierCount: earlier.length };
+}
+
+/** Another arena's export says which arena each vote is from. */
+function onlyIn(arena: Arena, take: TakeVote): TakeVote {
+  return (vote) => (vote.arena ?? arena) === arena && take(vote);
 }
 
 function canHoldVotes({ origin, status }: { origin: string; status: string }): boolean {
@@ -147,7 +152,7 @@ async function storeVotes(
     }
   }
 
-  for await (const _ of readVotes(options.path, take)) await commit(VOTES_PER_COMMIT);
+  for await (const _ of readVotes(options.path, onlyIn(options.arena, take))) await commit(VOTES_PER_COMMIT);
   await commit(1);
   if (hash.digest("hex") !== found.digest) {
     throw new ArenaError(

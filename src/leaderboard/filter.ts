@@ -3,6 +3,7 @@ import { ArenaError } from "../protocol/arena-error.ts";
 import type { BoardQuery } from "../protocol/leaderboard.ts";
 import { type Arena, hasRole, type Period } from "../protocol/vocabulary.ts";
 import type { Selection } from "../ratings/vote-columns.ts";
+import { DAY_MS } from "../spending/budget.ts";
 import { AUDIENCE, type Book, UNDATED } from "./ledger.ts";
 
 const MINUTE_MS = 60_000;
@@ -15,6 +16,8 @@ export interface Filter {
   audience: number;
   category?: string | undefined;
   since?: number | undefined;
+  until?: number | undefined;
+  language?: string | undefined;
   rounds?: "single" | "multi" | undefined;
   voterId?: string | undefined;
   controlled?: boolean;
@@ -38,7 +41,11 @@ export function filterFor(query: BoardQuery, viewer: Person | null): Filter {
       isMember: viewer !== null && hasRole(viewer.role, "member"),
     }),
     category: query.category || undefined,
-    since: query.period && thisMinute - PERIOD_DAYS[query.period] * 24 * 60 * MINUTE_MS,
+    language: query.language || undefined,
+    since: query.from
+      ? Date.parse(query.from)
+      : query.period && thisMinute - PERIOD_DAYS[query.period] * DAY_MS,
+    until: query.to ? Date.parse(query.to) + DAY_MS : undefined,
     rounds: query.rounds,
     voterId: query.mine ? viewer?.id : undefined,
     controlled: query.controlled,
@@ -47,10 +54,10 @@ export function filterFor(query: BoardQuery, viewer: Person | null): Filter {
 
 /** The votes that pass a filter, and the categories that its audience may choose from. */
 export function selectVotes(
-  { columns, flags, indexesByVoter }: Book,
+  { columns, flags, languages, indexesByVoter }: Book,
   filter: Filter,
 ): Selection & { categories: string[] } {
-  const { audience, since, rounds } = filter;
+  const { audience, language, since, until, rounds } = filter;
   const { votes } = columns;
   const category =
     filter.category === undefined ? undefined : (columns.categories.find(filter.category) ?? -2) + 1;
@@ -67,6 +74,8 @@ export function selectVotes(
     isVisible[votes.category[index] ?? 0] = 1;
     if (category !== undefined && votes.category[index] !== category) continue;
     if (since !== undefined && (flag & UNDATED || (votes.time[index] ?? 0) < since)) continue;
+    if (until !== undefined && (flag & UNDATED || (votes.time[index] ?? 0) >= until)) continue;
+    if (language !== undefined && languages.get(index) !== language) continue;
     if (
       rounds !== undefined &&
       (votes.roundsA[index] === 1 && votes.roundsB[index] === 1) !== (rounds === "single")

@@ -1,14 +1,18 @@
-import { createThread } from "../config/threads.ts";
+import { createCallingThread } from "../config/threads.ts";
+import type { Rigger } from "../moderation/scheduled-review.ts";
+import type { Workloads } from "../protocol/leaderboard.ts";
 import type { FullBoard } from "./board.ts";
 import type { Filter } from "./filter.ts";
 
-export interface Leaderboard {
-  /** Takes in every vote that was final before the call. */
+/** What the ratings thread answers. Each answer takes in every vote that was final before the call. */
+export type RatingsCalls = {
   board(filter: Filter): Promise<FullBoard>;
-  close(): Promise<void>;
-}
+  workloads(filter: Filter): Promise<Workloads>;
+  riggers(voters: string[]): Promise<Rigger[]>;
+};
 
-export function createLeaderboard(database: string): Leaderboard {
-  const { ask, close } = createThread<Filter, FullBoard>("ratings", database);
-  return { board: ask, close };
+export function createLeaderboard(database: string) {
+  const { call, close } = createCallingThread<RatingsCalls>("ratings", database);
+  return { board: call("board"), workloads: call("workloads"), riggers: call("riggers"), close };
 }
+export type Leaderboard = ReturnType<typeof createLeaderboard>;

@@ -13,11 +13,14 @@ const PAGE = 20_000;
 export const AUDIENCE = { nobody: 0, public: 1, members: 2, practice: 4 };
 /** Set beside the audience on a vote whose time is not known, which no period takes in. */
 export const UNDATED = 8;
+/** Set on a vote that came from a file, and not from a battle here. */
+export const IMPORTED = 16;
 
 /** One arena's votes. Contestants are named by id, and the arrays go by the columns' indexes. */
 export interface Book {
   columns: VoteColumns;
   flags: number[];
+  languages: Map<number, string>;
   indexesByVoter: Map<string, Set<number>>;
 }
 
@@ -30,7 +33,12 @@ export interface Ledger {
 }
 
 export function emptyLedger(): Ledger {
-  const book = (): Book => ({ columns: new VoteColumns(), flags: [], indexesByVoter: new Map() });
+  const book = (): Book => ({
+    columns: new VoteColumns(),
+    flags: [],
+    languages: new Map(),
+    indexesByVoter: new Map(),
+  });
   return { revision: 0, contestants: new Map(), books: { chat: book(), agent: book() }, indexes: new Map() };
 }
 
@@ -51,7 +59,7 @@ async function loadImport(db: Db, book: Book, importId: string): Promise<void> {
     const page = db.selectFrom("votes").select(VOTE_FIELDS).where("importId", "=", importId);
     const rows = await page.where("id", ">", after).orderBy("id").limit(PAGE).execute();
     for (const row of rows) {
-      book.flags[book.columns.add(row)] = AUDIENCE.public | (row.castAt === null ? UNDATED : 0);
+      book.flags[book.columns.add(row)] = AUDIENCE.public | IMPORTED | (row.castAt === null ? UNDATED : 0);
     }
     after = rows.at(-1)?.id ?? after;
     if (rows.length < PAGE) return;
@@ -70,6 +78,8 @@ async function loadRevised(db: Db, ledger: Ledger): Promise<void> {
         "measures",
         "audience",
         "counted",
+        "setAside",
+        "language",
         "revision",
       ])
       .where("revision", "is not", null)
@@ -84,7 +94,8 @@ async function loadRevised(db: Db, ledger: Ledger): Promise<void> {
       const index =
         ledger.indexes.get(row.id) ?? book.columns.add({ ...row, measures: fromJson(row.measures) });
       ledger.indexes.set(row.id, index);
-      book.flags[index] = row.counted ? AUDIENCE[row.audience] : AUDIENCE.nobody;
+      book.flags[index] = row.counted && !row.setAside ? AUDIENCE[row.audience] : AUDIENCE.nobody;
+      if (row.language) book.languages.set(index, row.language);
       if (row.voterId) {
         book.indexesByVoter.set(
           row.voterId,

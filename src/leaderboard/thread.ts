@@ -2,7 +2,7 @@
 
 import { setImmediate as pause } from "node:timers/promises";
 import { workerData } from "node:worker_threads";
-import { answerQuestions } from "../config/threads.ts";
+import { answerCalls } from "../config/threads.ts";
 import type { Steps } from "../ratings/bradley-terry.ts";
 import { controlRatings } from "../ratings/controlled.ts";
 import { rateSelection } from "../ratings/rate.ts";
@@ -10,7 +10,10 @@ import type { Tally } from "../ratings/tally.ts";
 import { connectStore } from "../store/store.ts";
 import { type FullBoard, toBoard, withLabels } from "./board.ts";
 import { type Filter, selectVotes } from "./filter.ts";
+import type { RatingsCalls } from "./leaderboard.ts";
 import { AUDIENCE, catchUp, emptyLedger } from "./ledger.ts";
+import { riggersIn } from "./riggers.ts";
+import { workloadsIn } from "./workloads.ts";
 
 const MAX_CACHED = 64;
 const MAX_TALLIES = 12;
@@ -46,7 +49,11 @@ async function runWithPauses<T>(steps: Steps<T>): Promise<T> {
 
 /** The whole board also lists those who wait for their first vote. A filtered one does not. */
 function newcomers(filter: Filter): string[] {
-  if ([filter.category, filter.since, filter.rounds, filter.voterId].some((part) => part !== undefined)) {
+  if (
+    [filter.category, filter.language, filter.since, filter.until, filter.rounds, filter.voterId].some(
+      (part) => part !== undefined,
+    )
+  ) {
     return [];
   }
   const isPractice = filter.audience === AUDIENCE.practice;
@@ -85,4 +92,8 @@ async function boardFor(filter: Filter): Promise<FullBoard> {
   return board;
 }
 
-answerQuestions(boardFor);
+answerCalls<RatingsCalls>({
+  board: boardFor,
+  workloads: (filter) => refresh().then(() => workloadsIn(ledger.books[filter.arena], filter)),
+  riggers: (voters) => refresh().then(() => riggersIn(ledger, voters)),
+});

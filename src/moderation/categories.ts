@@ -3,6 +3,9 @@ import type { Category } from "../protocol/vocabulary.ts";
 /** People say what they want at the start or the end. In between is what they pasted. */
 const READ_LENGTH = 1500;
 
+export const wordsToRead = (prompt: string) =>
+  `${prompt.slice(0, READ_LENGTH)}\n${prompt.slice(READ_LENGTH).slice(-READ_LENGTH)}`.toLowerCase();
+
 /** Where two categories score the same, the earlier wins. */
 const SIGNS: Record<Category, RegExp> = {
   testing:
@@ -28,8 +31,7 @@ const SIGNS: Record<Category, RegExp> = {
 
 /** A task's category, by a small local rule: the one whose words it uses most. */
 export function categoryOf(prompt: string): Category {
-  const words =
-    `${prompt.slice(0, READ_LENGTH)}\n${prompt.slice(READ_LENGTH).slice(-READ_LENGTH)}`.toLowerCase();
+  const words = wordsToRead(prompt);
   let best: { category: Category; score: number } = { category: "implementation", score: 0 };
   for (const category of Object.keys(SIGNS) as Category[]) {
     const score = new Set(words.match(SIGNS[category])).size;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Line } from "./text.ts";
+import { Line, WebUrl } from "./text.ts";
 import { MIN_PASSWORD_LENGTH, ROLES } from "./vocabulary.ts";
 
 export const Email = z.string().trim().toLowerCase().max(254).pipe(z.email("That is not an e-mail address."));
@@ -11,6 +11,21 @@ export const Password = z
 
 export const Person = z.object({ id: z.string(), name: z.string(), email: z.string(), role: z.enum(ROLES) });
 export type Person = z.infer<typeof Person>;
+
+/** What admins have decided about a person. */
+export const Standing = z.object({
+  banned: z.boolean(),
+  setAside: z.boolean().describe("None of their votes count"),
+});
+export type Standing = z.infer<typeof Standing>;
+
+export const ApiToken = z.object({ id: z.string(), name: z.string(), createdAt: z.number() });
+export type ApiToken = z.infer<typeof ApiToken>;
+
+export const Sponsor = z.strictObject({ name: Line, url: WebUrl.optional(), gives: Line.optional() });
+
+export const About = z.object({ contact: z.string().nullable(), sponsors: z.array(Sponsor) });
+export type About = z.infer<typeof About>;
 
 export const SignUp = z.strictObject({
   name: Line.optional(),
@@ -27,7 +42,11 @@ export const NewCredentials = z.strictObject({
 });
 export type NewCredentials = z.infer<typeof NewCredentials>;
 
-export const Terms = z.object({ version: z.string(), points: z.array(z.string()) });
+export const Terms = z.object({
+  version: z.string(),
+  points: z.array(z.string()),
+  allowsPublication: z.boolean().describe("Battles under these terms may be in the open data"),
+});
 export type Terms = z.infer<typeof Terms>;
 
 const ArenaState = z.object({
@@ -39,8 +58,13 @@ const ArenaState = z.object({
 
 /** All that the web app needs before it can draw its first page. */
 export const Session = z.object({
-  person: Person.extend({ acceptedTerms: z.boolean(), hasPassword: z.boolean() }).nullable(),
-  signUp: z.enum(["open", "invitation"]),
+  person: Person.extend({
+    acceptedTerms: z.boolean(),
+    hasPassword: z.boolean(),
+    banned: z.boolean(),
+  }).nullable(),
+  signUp: z.union([z.enum(["open", "invitation"]), z.object({ domains: z.array(z.string()) })]),
+  identityProviders: z.array(z.object({ name: z.string(), title: z.string(), linked: z.boolean() })),
   arenas: z.object({ chat: ArenaState, agent: ArenaState }),
   forges: z.array(z.string()).describe("The hosts whose links the arena fetches"),
   localRepositories: z.array(z.string()).describe("Empty unless the person is a member"),

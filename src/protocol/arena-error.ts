@@ -4,11 +4,19 @@ export type ErrorStatus = 400 | 401 | 403 | 404 | 409 | 413 | 415 | 429 | 500 | 
 export class ArenaError extends Error {
   readonly status: ErrorStatus;
   readonly code: string;
+  /** For a refusal that will pass: when to come back. */
+  readonly retryAt: number | undefined;
 
-  constructor(status: ErrorStatus, code: string, message: string, options?: ErrorOptions) {
+  constructor(
+    status: ErrorStatus,
+    code: string,
+    message: string,
+    options?: ErrorOptions & { retryAt?: number },
+  ) {
     super(message, options);
     this.status = status;
     this.code = code;
+    this.retryAt = options?.retryAt;
   }
 }
 

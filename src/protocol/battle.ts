@@ -61,7 +61,8 @@ export const Battle = z.object({
   arena: z.enum(ARENAS),
   state: z.enum(BATTLE_STATES),
   practice: z.boolean().describe("Both contestants are scripted"),
-  mine: z.boolean().describe("False when an admin looks at someone else's battle"),
+  mine: z.boolean().describe("False for someone else's battle"),
+  shared: z.boolean().describe("Whoever has its link can read it, or any member if its task is private"),
   createdAt: z.number(),
   task: z.object({
     repository: z.object({ name: z.string(), commit: z.string() }).nullable(),
@@ -71,6 +72,7 @@ export const Battle = z.object({
     roundSeconds: z.number(),
     category: z.string().nullable(),
     hasContext: z.boolean(),
+    private: z.boolean(),
     attachments: z.array(z.object({ name: z.string(), mediaType: z.string() })),
   }),
   placeInLine: z.number().nullable().describe("1 is next. Null unless a round waits for a free sandbox"),

@@ -7,6 +7,9 @@ export const BoardQuery = z.object({
   arena: z.enum(ARENAS).default("chat"),
   practice: Switch.describe("The board of the scripted contestants"),
   category: z.string().max(200).optional(),
+  language: z.string().max(200).optional().describe("A programming language, as the workloads name it"),
+  from: z.iso.date().optional().describe("The first day, in UTC. It replaces `period`"),
+  to: z.iso.date().optional().describe("The last day"),
   period: z.enum(PERIODS).optional().describe("Only the votes of the last day, week, month or year"),
   rounds: z.enum(["single", "multi"]).optional(),
   controlled: Switch.describe("Take the pull of side and style out of the ratings"),
@@ -77,3 +80,15 @@ export const HeadToHead = z.object({
   scores: z.array(z.array(z.number())).describe("The row's wins against the column, a tie counting half"),
 });
 export type HeadToHead = z.infer<typeof HeadToHead>;
+
+const Counts = z.array(
+  z.object({ name: z.string().describe("Empty where it is not known"), votes: z.number() }),
+);
+const Facets = z.object({ category: Counts, language: Counts, rounds: Counts, outcome: Counts });
+
+export const Workloads = z.object({
+  votes: z.number(),
+  total: Facets,
+  spans: z.array(Facets.extend({ from: z.string(), to: z.string() })),
+});
+export type Workloads = z.infer<typeof Workloads>;

@@ -46,3 +46,5 @@ export const Line = z
   .overwrite(storable);
 
 export const WebUrl = z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).max(2000);
+
+export const escapeRegExp = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");

@@ -15,6 +15,7 @@ export type Role = (typeof ROLES)[number];
 
 export const ROUND_STATUSES = ["queued", "running", "done", "failed", "timed_out", "stopped"] as const;
 export type RoundStatus = (typeof ROUND_STATUSES)[number];
+export const UNFINISHED = ["queued", "running"] as const;
 
 export const BATTLE_STATES = ["open", "revealed", "abandoned", "expired"] as const;
 export type BattleState = (typeof BATTLE_STATES)[number];
@@ -45,6 +46,20 @@ export const CATEGORIES = [
   "management",
 ] as const;
 export type Category = (typeof CATEGORIES)[number];
+
+export const FLAG_KINDS = [
+  "identity",
+  "mention",
+  "off_topic",
+  "repeat",
+  "quick",
+  "voiding",
+  "rigging",
+] as const;
+
+/** The files of the open data set. */
+export const DATA_FILES = ["votes.jsonl", "conversations.jsonl", "patches.jsonl", "README.md"] as const;
+export type DataFile = (typeof DATA_FILES)[number];
 
 /** An image of this size is still under Anthropic's 5 MB once it is in base64. */
 export const ATTACHMENT_LIMITS = { count: 10, bytes: 3_500_000, totalBytes: 10_000_000 };

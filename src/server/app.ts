@@ -10,8 +10,11 @@ import { createRouter } from "./router.ts";
 import { accountRoutes } from "./routes/account.ts";
 import { battleRoutes } from "./routes/battles.ts";
 import { leaderboardRoutes } from "./routes/leaderboard.ts";
+import { openDataRoutes } from "./routes/open-data.ts";
 import { peopleRoutes } from "./routes/people.ts";
+import { reviewRoutes } from "./routes/review.ts";
 import { setupRoutes } from "./routes/setup.ts";
+import { signInRoutes } from "./routes/sign-in.ts";
 import { submissionRoutes } from "./routes/submissions.ts";
 import { taskRoutes } from "./routes/tasks.ts";
 import type { ServerServices } from "./services.ts";
@@ -75,6 +78,7 @@ export function createApp(services: ServerServices): OpenAPIHono {
   app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
 
   for (const addRoutes of [
+    signInRoutes,
     accountRoutes,
     battleRoutes,
     taskRoutes,
@@ -82,6 +86,8 @@ export function createApp(services: ServerServices): OpenAPIHono {
     submissionRoutes,
     setupRoutes,
     peopleRoutes,
+    reviewRoutes,
+    openDataRoutes,
   ]) {
     addRoutes(route, services);
   }
@@ -94,7 +100,8 @@ export function createApp(services: ServerServices): OpenAPIHono {
     if (!(error instanceof ArenaError)) {
       services.log.error({ err: error, path: context.req.path }, "A request failed");
     }
-    const { status, code, message } = error instanceof ArenaError ? error : unexpected(error);
+    const { status, code, message, retryAt } = error instanceof ArenaError ? error : unexpected(error);
+    if (retryAt) context.header("retry-after", String(Math.max(1, Math.ceil((retryAt - Date.now()) / 1000))));
     return context.json({ error: { code, message } }, status);
   });
   return app;

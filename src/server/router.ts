@@ -4,16 +4,19 @@
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { z } from "zod";
+import type { Caller } from "../accounts/people.ts";
 import { identify } from "../accounts/sign-in.ts";
-import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { parseInput } from "../protocol/parse-input.ts";
 import { tryJson } from "../protocol/text.ts";
 import { ATTACHMENT_LIMITS, hasRole, MAX_PROMPT_BYTES, type Role } from "../protocol/vocabulary.ts";
 import { readAtMost } from "../sandbox/read-at-most.ts";
+import { clientAddress } from "./client-address.ts";
+import { createRateLimit } from "./rate-limit.ts";
 import type { ServerServices } from "./services.ts";
 
-type Access = "anyone" | Role;
+/** A viewer is a battle's voter, an admin, or anyone once it is shared. Loading the battle checks that. */
+type Access = "anyone" | "viewer" | Role;
 type Schema = z.ZodType | undefined;
 type Parsed<S extends Schema> = S extends z.ZodType ? z.output<S> : undefined;
 type PathParams<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
@@ -25,6 +28,8 @@ interface Declaration<Path, A, Query, Body, Answer> {
   path: Path;
   summary: string;
   access: A;
+  /** A banned person keeps the right to their own data. */
+  evenIfBanned?: true;
   query?: Query;
   body?: Body;
   /** What the body may hold beyond a prompt. */
@@ -33,12 +38,12 @@ interface Declaration<Path, A, Query, Body, Answer> {
   answer?: Answer;
   /** For a handler that makes its own response. */
   mediaType?: string;
-  status?: 201;
+  status?: 201 | 302;
 }
 
 interface Call<Path, A, Query extends Schema, Body extends Schema> {
   context: Context;
-  person: A extends "anyone" ? Person | null : Person;
+  person: A extends Role ? Caller : Caller | null;
   params: PathParams<Path>;
   query: Parsed<Query>;
   body: Parsed<Body>;
@@ -76,8 +81,19 @@ function describe(
   });
 }
 
-function admit(person: Person | null, access: Access): void {
+function admit(
+  person: Caller | null,
+  { access, evenIfBanned }: { access: Access; evenIfBanned?: true },
+): void {
   if (access === "anyone") return;
+  if (person?.banned && !evenIfBanned) {
+    throw new ArenaError(
+      403,
+      "banned",
+      "This account is banned. You can still download your data or delete it.",
+    );
+  }
+  if (access === "viewer") return;
   if (!person) throw new ArenaError(401, "sign_in", "Sign in, or send an API token.");
   if (!hasRole(person.role, access)) throw new ArenaError(403, "forbidden", `Only ${access}s may do this.`);
 }
@@ -99,6 +115,13 @@ async function readBody({ req }: Context, extraBytes = 0): Promise<unknown> {
 }
 
 export function createRouter(app: OpenAPIHono, services: ServerServices) {
+  const { limits, trustedProxies } = services.config;
+  const requests = createRateLimit({
+    tries: limits.requestsPerMinute,
+    seconds: 60,
+    refusal: "Too many requests.",
+  });
+
   return function route<
     Path extends string,
     A extends Access,
@@ -114,7 +137,8 @@ export function createRouter(app: OpenAPIHono, services: ServerServices) {
     describe(app, declaration);
     app.on(declaration.method, declaration.path.replace(/\{(\w+)\}/g, ":$1"), async (context) => {
       const person = await identify(services, context.req.raw.headers);
-      admit(person, declaration.access);
+      await requests.take(person?.id ?? clientAddress(context, trustedProxies));
+      admit(person, declaration);
       const query = declaration.query && parseInput(declaration.query, context.req.query());
       const body =
         declaration.body && parseInput(declaration.body, await readBody(context, declaration.extraBytes));
@@ -129,7 +153,7 @@ export function createRouter(app: OpenAPIHono, services: ServerServices) {
       const result = await handle(call);
       if (result instanceof Response) return result;
       if (!declaration.answer) return context.body(null, 204);
-      return context.json(declaration.answer.parse(result), declaration.status ?? 200);
+      return context.json(declaration.answer.parse(result), declaration.status === 201 ? 201 : 200);
     });
   };
 }

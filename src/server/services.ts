@@ -1,10 +1,13 @@
-import type { Logger } from "pino";
 import type { Auth } from "../accounts/auth.ts";
+import type { IdentityProviders } from "../accounts/identity-providers.ts";
 import type { BattleServices } from "../battles/services.ts";
+import type { Thread } from "../config/threads.ts";
 import type { Session } from "../protocol/account.ts";
 
 export interface ServerServices extends BattleServices {
-  log: Logger;
+  secret: string;
+  scrubber: Thread<unknown, unknown>;
+  identityProviders: IdentityProviders;
   auth: Auth;
   signUp: Session["signUp"];
   /** Where people reach the arena, with no trailing slash. */

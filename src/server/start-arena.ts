@@ -3,10 +3,13 @@ import { join } from "node:path";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
 import { createAuth } from "../accounts/auth.ts";
+import { createIdentityProviders } from "../accounts/identity-providers.ts";
+import { recordTerms } from "../accounts/terms.ts";
 import { checkSpec } from "../agents/readiness.ts";
 import type { DataFolder } from "../config/data-folder.ts";
 import type { Config } from "../config/schema.ts";
 import { loadSecret } from "../config/secret.ts";
+import { createThread } from "../config/threads.ts";
 import { listedContestants, syncPool } from "../contestants/entries.ts";
 import { createProviders } from "../contestants/providers.ts";
 import { createLeaderboard } from "../leaderboard/leaderboard.ts";
@@ -23,6 +26,9 @@ import { createApp } from "./app.ts";
 import { isLoopback } from "./guards.ts";
 import { type Address, listen } from "./listen.ts";
 import type { ServerServices } from "./services.ts";
+
+/** What an arena that strangers can reach has, unless its host sets others. */
+const PUBLIC_LIMITS = { battlesAtOnce: 3, promptsPerMinute: 20, requestsPerMinute: 1200 };
 
 export interface ArenaOptions extends Address {
   config: Config;
@@ -76,18 +82,23 @@ export async function startArena({
     const leaderboard = createLeaderboard(folder.database);
     closers.push(store.close, providers.close, leaderboard.close);
     const repositories = createRepositories(config, folder, env);
-    closers.push(repositories.close);
+    const scrubber = createThread("scrub");
+    closers.push(repositories.close, scrubber.close);
 
     const url = config.publicUrl ? new URL(config.publicUrl).origin : localUrl;
     const isPublic = config.publicUrl !== undefined || !isLoopback(address.host);
     const services: ServerServices = {
-      ...{ config, folder, log, store, providers, leaderboard, url, isPublic },
+      ...{ folder, log, store, providers, leaderboard, url, isPublic, secret, scrubber },
+      config: isPublic ? { ...config, limits: { ...PUBLIC_LIMITS, ...config.limits } } : config,
+      identityProviders: createIdentityProviders({ config, env, secret, url }),
       sandbox: await createSandbox(config.sandbox, folder),
       repositories,
       auth: createAuth({ db: store.db, secret, url }),
       signUp: config.signUp ?? (isPublic ? "invitation" : "open"),
     };
+    await recordTerms(services);
     await loadPool(services);
+    if (config.guardrail) await providers.get(config.guardrail.provider);
     // Reads all the votes now, so that no request has to wait for that.
     await leaderboard.board({ arena: "chat", audience: AUDIENCE.public });
 

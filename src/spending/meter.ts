@@ -1,5 +1,6 @@
 import type { Tokens } from "../contestants/round.ts";
 import type { Price } from "../protocol/contestant.ts";
+import type { Purse } from "./budget.ts";
 
 export const NO_TOKENS: Tokens = { input: 0, cachedInput: 0, output: 0 };
 
@@ -12,8 +13,8 @@ export interface Caps {
 const MIN_OUTPUT_TOKENS = 256;
 
 export type Reservation =
-  | { refused: "token_limit" | "cost_limit" }
-  | { refused: null; maxOutput: number; settle(used: Tokens): void };
+  | { refused: "token_limit" | "cost_limit" | "budget_spent" }
+  | { refused: null; maxOutput: number; settle(used: Tokens): Promise<void> };
 
 /** Dollars, or null for a model with no price. */
 export function costOf(tokens: Tokens, price: Price | undefined): number | null {
@@ -30,9 +31,9 @@ export function sumTokens(all: Tokens[]): Tokens {
 
 /**
  * Counts one round's tokens. A call reserves its worst case before it is made and settles afterwards,
- * so that calls in flight together cannot pass a cap.
+ * so that calls in flight together cannot pass a cap or the budget.
  */
-export function createMeter(caps: Caps, price: Price | undefined) {
+export function createMeter(caps: Caps, price: Price | undefined, purse: Purse) {
   /** Each with a promise that resolves when it is settled. */
   const reserved = new Map<Tokens, Promise<void>>();
   let used = NO_TOKENS;
@@ -46,6 +47,7 @@ export function createMeter(caps: Caps, price: Price | undefined) {
   }
 
   return {
+    purse,
     used: () => used,
 
     /** Grants as much of the wanted output as the caps leave room for, once calls in flight have shown what they leave. */
@@ -66,11 +68,32 @@ export function createMeter(caps: Caps, price: Price | undefined) {
           release = resolve;
         }),
       );
-      const settle = (tokens: Tokens) => {
+      const forget = (tokens: Tokens) => {
         if (reserved.delete(held)) used = sumTokens([used, tokens]);
         release();
       };
-      return { refused: null, maxOutput: held.output, settle };
+      if (!price) return { refused: null, maxOutput: held.output, settle: async (tokens) => forget(tokens) };
+
+      const dollarsFor = (output: number) => costOf({ ...held, output }, price) ?? 0;
+      const range = {
+        least: dollarsFor(Math.min(held.output, purse.answerTokens)),
+        most: dollarsFor(held.output),
+      };
+      const hold = await purse.hold(range).catch((error: unknown) => {
+        forget(NO_TOKENS);
+        throw error;
+      });
+      if (!hold) {
+        forget(NO_TOKENS);
+        return { refused: "budget_spent" };
+      }
+      const unpaidOutput =
+        hold.dollars < range.most ? Math.ceil(((range.most - hold.dollars) * 1e6) / price.output) : 0;
+      const settle = (tokens: Tokens) => {
+        forget(tokens);
+        return hold.settle(costOf(tokens, price) ?? 0);
+      };
+      return { refused: null, maxOutput: held.output - unpaidOutput, settle };
     },
   };
 }

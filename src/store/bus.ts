@@ -26,7 +26,7 @@ export function createLocalBus(): Bus {
  */
 export async function* watch(
   bus: Bus,
-  topic: Topic,
+  topic: Topic | null,
   options: { signal: AbortSignal; intervalMs: number },
 ): AsyncGenerator<void> {
   let isDue = true;
@@ -36,7 +36,7 @@ export async function* watch(
     resume();
   };
 
-  const unsubscribe = bus.subscribe(topic, wake);
+  const unsubscribe = topic && bus.subscribe(topic, wake);
   const timer = setInterval(wake, options.intervalMs);
   options.signal.addEventListener("abort", wake);
   try {
@@ -51,7 +51,7 @@ export async function* watch(
       }
     }
   } finally {
-    unsubscribe();
+    unsubscribe?.();
     clearInterval(timer);
     options.signal.removeEventListener("abort", wake);
   }

@@ -69,15 +69,25 @@ class Route implements DatabaseConnection {
   }
 }
 
+/** A Buffer that crosses threads arrives as a plain Uint8Array. */
+function withBuffers<Result extends { rows: Record<string, unknown>[] }>(result: Result): Result {
+  for (const row of result.rows) {
+    for (const [name, value] of Object.entries(row)) {
+      if (value instanceof Uint8Array) row[name] = Buffer.from(value.buffer, value.byteOffset, value.length);
+    }
+  }
+  return result;
+}
+
 function createDriver(file: string): Driver {
   const database = openDatabase(file);
   const writer = createThread<Statement | "close", QueryResult<never>>("sqlite", file);
   let hasWritten = false;
   const lanes = {
     reads: createLane(async (statement) => execute(database, statement)),
-    writes: createLane((statement) => {
+    writes: createLane(async (statement) => {
       hasWritten = true;
-      return writer.ask(statement);
+      return withBuffers(await writer.ask(statement));
     }),
   };
 

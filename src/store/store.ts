@@ -11,6 +11,8 @@ export type Db = Kysely<Tables>;
 export interface Write {
   db: Db;
   publish(topic: Topic): void;
+  /** Waits until no other transaction holds this name, and holds it to the end. */
+  lock(name: string): Promise<void>;
 }
 
 export interface Store {
@@ -35,7 +37,11 @@ export function connectStore(file: string): Store {
     async write(work) {
       const topics = new Set<Topic>();
       const publish = (topic: Topic) => void topics.add(topic);
-      const result = await db.transaction().execute((transaction) => work({ db: transaction, publish }));
+      // SQLite has one writer at a time.
+      const lock = async () => {};
+      const result = await db
+        .transaction()
+        .execute((transaction) => work({ db: transaction, publish, lock }));
       for (const topic of topics) bus.publish(topic);
       return result;
     },

@@ -1,10 +1,11 @@
-// Times are milliseconds since 1970, and flags are 0 or 1, since SQLite and PostgreSQL agree on integers.
+// Times are milliseconds since 1970, and yes or no is 1 or 0, since SQLite and PostgreSQL agree on integers.
 
 import type { Generated } from "kysely";
 import type { Baseline, BattleEvent } from "../protocol/battle.ts";
 import type { Context } from "../protocol/context.ts";
 import type { FailureCode } from "../protocol/failures.ts";
 import type { Changes, CommandResult, OutputEvent } from "../protocol/output.ts";
+import type { FlagKind } from "../protocol/review.ts";
 import type { Proposal } from "../protocol/submission.ts";
 import type {
   Arena,
@@ -17,9 +18,18 @@ import type {
 } from "../protocol/vocabulary.ts";
 import type { Measures } from "../ratings/vote.ts";
 import type { Json } from "./json.ts";
-import type { ContestantSpec, RepositoryPin, StoredProvider, TaskNeeds } from "./values.ts";
+import type {
+  ContestantSpec,
+  EarlierState,
+  RepositoryPin,
+  Ruling,
+  StoredProvider,
+  TaskNeeds,
+} from "./values.ts";
 
-export type Flag = 0 | 1;
+export type Bit = 0 | 1;
+
+export const bit = (value: boolean): Bit => (value ? 1 : 0);
 
 /** better-auth writes `people`, `sessions`, `credentials` and `verifications`, in its own types. */
 interface People {
@@ -28,6 +38,11 @@ interface People {
   email: string;
   emailVerified: Generated<unknown>;
   role: Generated<Role>;
+  banned: Generated<Bit>;
+  /** None of this person's votes count. */
+  setAside: Generated<Bit>;
+  /** A deleted account keeps its row, emptied, so that its bare votes can still be set aside together. */
+  deletedAt: number | null;
   createdAt: string;
   updatedAt: string;
 }
@@ -71,9 +86,12 @@ interface Tasks {
   /** What the setup command changed. Every attempt's patch starts from there. */
   setupPatch: Buffer | null;
   /** The setup command may reach any public host. */
-  trusted: Flag;
+  trusted: Bit;
   category: string | null;
-  private: Flag;
+  language: string | null;
+  /** The same for tasks that differ only in spacing, case and punctuation. */
+  digest: string;
+  private: Bit;
   roundSeconds: number;
   createdAt: number;
 }
@@ -86,7 +104,7 @@ interface Attempts {
   model: string | null;
   agentVersion: string | null;
   /** The workspace had to be rebuilt, and its patch did not hold all that was in it. */
-  lostWork: Generated<Flag>;
+  lostWork: Generated<Bit>;
 }
 
 interface Rounds {
@@ -101,9 +119,9 @@ interface Rounds {
   retries: Generated<number>;
   prompt: string;
   status: RoundStatus;
-  stopRequested: Generated<Flag>;
+  stopRequested: Generated<Bit>;
   /** The voter has seen output from some run, so the side can no longer be redrawn. */
-  shown: Generated<Flag>;
+  shown: Generated<Bit>;
   /** While the round runs, its output is in the battle's events after this one. */
   startEvent: Generated<number>;
   text: Generated<string>;
@@ -117,6 +135,7 @@ interface Rounds {
   cost: number | null;
   /** In the future while a retry waits. */
   queuedAt: number;
+  endedAt: number | null;
   seconds: number | null;
 }
 
@@ -126,10 +145,12 @@ interface Battles {
   taskId: string;
   voterId: string;
   state: BattleState;
-  practice: Flag;
+  practice: Bit;
   /** The chance that the arena would draw this pair. Null if it did not draw them. */
   drawProbability: number | null;
   termsVersion: string;
+  /** Its voter has opened it to whoever has the link. */
+  shared: Generated<Bit>;
   lastEvent: Generated<number>;
   createdAt: number;
   activeAt: number;
@@ -152,26 +173,65 @@ interface Votes {
   roundsA: number | null;
   roundsB: number | null;
   /** A side stood failed, through no fault of its own, when this was cast. */
-  overFailure: Generated<Flag>;
+  overFailure: Generated<Bit>;
   /** What the voter had chosen before the last follow-up, if anything. */
   earlierOutcome: Outcome | null;
   measures: Json<Record<Side, Measures>> | null;
   category: string | null;
+  language: string | null;
+  /** Its voter's votes are all set aside, whatever the ruling on its battle. */
+  setAside: Generated<Bit>;
+  /** The terms of its battle allow publication. */
+  consented: Generated<Bit>;
   /** Who may see the vote counted. */
   audience: "public" | "members" | "practice";
   /** Null for an imported vote with no time. */
   castAt: number | null;
   finalAt: number | null;
-  counted: Generated<Flag>;
+  counted: Generated<Bit>;
   /** The `votes` counter when this vote last became final or was ruled on. */
   revision: number | null;
+}
+
+/** Something that an admin should look at. One with no battle is about all of a person's votes. */
+interface Flags {
+  id: Generated<number>;
+  /** The same finding is raised only once. */
+  key: string;
+  kind: FlagKind;
+  battleId: string | null;
+  personId: string;
+  reason: string;
+  createdAt: number;
+  settledBy: number | null;
+}
+
+/** The log of what admins decided about a battle or, with no battle, about a person. */
+interface Actions {
+  id: Generated<number>;
+  adminId: string;
+  battleId: string | null;
+  personId: string;
+  summary: string;
+  note: string | null;
+  before: Json<EarlierState>;
+  createdAt: number;
+  undoneBy: string | null;
+  undoneAt: number | null;
 }
 
 export interface Tables {
   people: People;
   sessions: { userId: string };
-  credentials: { userId: string; providerId: string };
-  apiTokens: { hash: string; personId: string; createdAt: number };
+  credentials: {
+    id: string;
+    userId: string;
+    providerId: string;
+    accountId: string;
+    createdAt: string;
+    updatedAt: string;
+  };
+  apiTokens: { id: string; name: string; hash: string; personId: string; createdAt: number };
   links: {
     hash: string;
     kind: "owner" | "invitation" | "reset";
@@ -179,11 +239,24 @@ export interface Tables {
     role: Role | null;
     expiresAt: number;
   };
+  terms: { version: string; points: Json<string[]>; allowsPublication: Bit };
   termsAcceptances: { personId: string; version: string; acceptedAt: number };
   settings: { name: string; value: string };
   counters: { name: "votes"; value: number };
   providers: { name: string; provider: Json<StoredProvider> };
   contestants: Contestants;
+  /** A row is there while a contestant's provider has failed since its last good round. */
+  health: {
+    contestantId: string;
+    failures: number;
+    failure: FailureCode;
+    failedAt: number;
+    restUntil: number;
+  };
+  /** Days are in UTC, as `2025-01-31`. The payee is a contestant's id, or "guardrail". */
+  spending: { day: string; payee: string; dollars: number };
+  /** The worst case of each call in flight. One that a dead process left behind stays taken. */
+  holds: { id: string; day: string; setId: string | null; dollars: number; expiresAt: number };
   submissions: Submissions;
   tasks: Tasks;
   attachments: { taskId: string; number: number; name: string; mediaType: string; data: Buffer };
@@ -198,11 +271,14 @@ export interface Tables {
   rulings: {
     id: Generated<number>;
     battleId: string;
-    counted: Flag;
+    counted: Bit;
+    cause: Ruling["cause"];
     reason: string | null;
     decidedBy: string;
     createdAt: number;
   };
+  flags: Flags;
+  actions: Actions;
   /** An import's votes count once it has a revision. `digest` covers the file's first `fileVotes` votes. */
   imports: { id: string; arena: Arena; digest: string; fileVotes: number; revision: number | null };
 }

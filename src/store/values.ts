@@ -46,3 +46,13 @@ export interface RepositoryPin {
     | { kind: "forge"; host: string; isPrivate: boolean };
   commit: string;
 }
+
+/** Why a battle does not count, as a kind and in words for the voter. Both are null if it counts. */
+export interface Ruling {
+  cause: "chosen_pair" | "failure" | "stopped" | "identity" | "admin" | null;
+  reason: string | null;
+}
+
+/** What undoing an admin's action puts back. */
+export type EarlierState =
+  { of: "battle"; ruling: Ruling } | { of: "person"; banned: boolean; setAside: boolean };

@@ -7,6 +7,7 @@ import type { RoundRequest } from "../contestants/round.ts";
 import { isBlameless } from "../protocol/failures.ts";
 import { copyBox } from "../sandbox/box.ts";
 import { type Base, changesOf, takeSnapshot } from "../sandbox/workspace.ts";
+import type { Purse } from "../spending/budget.ts";
 import { runCheck, type StartingStates } from "./starting-state.ts";
 import { openWorkspace, writeReceipt } from "./workspaces.ts";
 
@@ -15,7 +16,7 @@ type Result = Omit<RoundResult, "output" | "cost">;
 /** One round of an agent: its workspace, the agent itself, its patch, and the check. */
 export async function runAgentRound(
   services: BattleServices & { starts: StartingStates },
-  job: Job & { spec: AgentSpec; base: Base },
+  job: Job & { spec: AgentSpec; base: Base; purse: Purse },
   request: RoundRequest,
 ): Promise<Result> {
   const { starts, store, sandbox } = services;
@@ -39,6 +40,7 @@ export async function runAgentRound(
 
   const { session, hasText, wasIdle, ...ending } = await runAgent(services, {
     ...request,
+    purse: job.purse,
     spec,
     agent,
     box,

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Logger } from "pino";
 import { isImage } from "../battles/attachments.ts";
 import { type Job, loadJob, type Run } from "../battles/claim-round.ts";
 import { endRound, type RoundResult } from "../battles/end-round.ts";
@@ -10,7 +9,8 @@ import { appendOutput, type Output } from "../protocol/apply-event.ts";
 import { messageOf } from "../protocol/arena-error.ts";
 import { isBlameless } from "../protocol/failures.ts";
 import type { OutputEvent } from "../protocol/output.ts";
-import { costOf } from "../spending/meter.ts";
+import { openPurse } from "../spending/budget.ts";
+import { costOf, createMeter } from "../spending/meter.ts";
 import { fromJson } from "../store/json.ts";
 import { runAgentRound } from "./agent-round.ts";
 import type { Recorder } from "./recorder.ts";
@@ -19,7 +19,6 @@ import type { StartingStates } from "./starting-state.ts";
 const STORE_RETRY_MS = 1000;
 
 export interface RoundServices extends BattleServices {
-  log: Logger;
   recorder: Recorder;
   starts: StartingStates;
 }
@@ -33,17 +32,19 @@ export interface RoundSignals {
 async function runContestant(services: RoundServices, job: Job, request: RoundRequest) {
   const { spec } = job.contestant;
   if (spec === null) throw new Error("The contestant has no model or agent.");
+  const purse = openPurse(services, { payee: job.contestant.id });
   let ending: Omit<RoundResult, "output" | "cost">;
   if (spec.kind === "model") {
     const chatter = {
       provider: await services.providers.get(spec.model.provider),
       model: spec.model,
+      meter: createMeter({}, spec.model.price, purse),
       overflow: services.config.context.overflow,
     };
     ending = await runChat({ ...request, attachments: request.attachments.filter(isImage) }, chatter);
   } else {
     ending = await services.repositories.useBase(fromJson(job.task.repository), (base) =>
-      runAgentRound(services, { ...job, spec, base }, request),
+      runAgentRound(services, { ...job, spec, base, purse }, request),
     );
   }
   return { ...ending, cost: ending.tokens && costOf(ending.tokens, spec.model?.price) };

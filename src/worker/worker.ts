@@ -1,9 +1,9 @@
-import type { Logger } from "pino";
 import { claimRound, type Run } from "../battles/claim-round.ts";
 import { recoverRounds } from "../battles/end-round.ts";
 import { closeIdleBattles } from "../battles/idle.ts";
 import { selectQueued } from "../battles/queue-rounds.ts";
 import type { BattleServices } from "../battles/services.ts";
+import { REVIEW_INTERVAL_MS, runScheduledReview } from "../moderation/scheduled-review.ts";
 import type { Arena } from "../protocol/vocabulary.ts";
 import { type Topic, watch } from "../store/bus.ts";
 import { createRecorder } from "./recorder.ts";
@@ -23,9 +23,7 @@ function thoseThatFit<Round extends { batch: string }>(line: Round[], free: numb
 }
 
 /** Takes rounds from the queue and runs them, until it is closed. */
-export async function startWorker(
-  battleServices: BattleServices & { log: Logger },
-): Promise<{ close(): Promise<void> }> {
+export async function startWorker(battleServices: BattleServices): Promise<{ close(): Promise<void> }> {
   const { store, config, log } = battleServices;
   const services = {
     ...battleServices,
@@ -77,7 +75,11 @@ export async function startWorker(
     }
   }
 
-  async function repeat(topic: Topic, intervalMs: number, chores: (() => Promise<void>)[]): Promise<void> {
+  async function repeat(
+    topic: Topic | null,
+    intervalMs: number,
+    chores: (() => Promise<void>)[],
+  ): Promise<void> {
     for await (const _ of watch(store.bus, topic, { signal: shutdown.signal, intervalMs })) {
       for (const chore of chores) {
         await chore().catch((error: unknown) => log.error({ err: error }, "The worker failed at a chore"));
@@ -88,6 +90,7 @@ export async function startWorker(
   await recoverRounds(store);
   const loops = [
     repeat("queue", QUEUE_INTERVAL_MS, [stopRequestedRounds, startDueRounds]),
+    repeat(null, REVIEW_INTERVAL_MS, [() => runScheduledReview(store, services.leaderboard.riggers)]),
     repeat("closed", TIDY_INTERVAL_MS, [
       () => closeIdleBattles(store),
       () => removeFinishedWorkspaces(services),

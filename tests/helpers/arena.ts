@@ -35,7 +35,7 @@ export async function openArena(
   const started = await startArena({
     config: Config.parse({ selfMatchShare: 0, ...config }),
     folder,
-    env: { PROVIDER_KEY: KEY, FORGE_TOKEN },
+    env: { PROVIDER_KEY: KEY, FORGE_TOKEN, CLIENT_SECRET: "made-up-client-secret" },
     log: pino({}, { write: (line) => logs.push(line) }),
     host: "127.0.0.1",
     port: 0,
@@ -43,14 +43,14 @@ export async function openArena(
   });
 
   const { db } = started.services.store;
-  const arena = { ...started, url: started.localUrl, data, folder, db, logs };
+  const arena = { ...started, url: started.localUrl, data, folder, db, logs, place: { data } };
   arena.anyone = createClient(arena);
   arena.signIn = async (role = "member", { terms = true } = {}) => {
     const person = await ensurePerson(db, {
       email: `${role}-${crypto.randomUUID().slice(0, 8)}@example.com`,
       role,
     });
-    if (terms) await acceptTerms(db, person.id);
+    if (terms) await acceptTerms(started.services, person.id);
     const token = await createApiToken(db, person.id);
     return Object.assign(createClient(arena, token), { person, token });
   };

@@ -86,3 +86,36 @@ export async function collect(iterable) {
   for await (const item of iterable) items.push(item);
   return items;
 }
+
+/** A browser's cookie jar. It follows no redirect by itself. */
+export function browserAt(arena) {
+  const cookies = new Map();
+  async function call(method, path, body) {
+    const cookie = [...cookies].map((pair) => pair.join("=")).join("; ");
+    const response = await arena.anyone.raw(path, {
+      method,
+      redirect: "manual",
+      headers: { cookie },
+      body: body && JSON.stringify(body),
+    });
+    const all = response.headers.getSetCookie();
+    for (const set of all) cookies.set(...set.match(/^(.*?)=([^;]*)/).slice(1));
+    return {
+      status: response.status,
+      set: all[0],
+      location: response.headers.get("location"),
+      body: await response.json().catch(() => null),
+    };
+  }
+  return {
+    call,
+    post: (path, body) => call("POST", path, body),
+    cookie: (name) => cookies.get(name) && decodeURIComponent(cookies.get(name)),
+    person: async () => (await call("GET", "/session")).body.person,
+    async signInWith(name, body) {
+      const { url } = (await call("POST", `/sign-in/with/${name}`, body)).body;
+      const back = (await fetch(url, { redirect: "manual" })).headers.get("location");
+      return call("GET", back.replace(`${arena.url}/api`, ""));
+    },
+  };
+}

@@ -66,3 +66,9 @@ export function useChange<Input = void, Result = unknown>(change: (input: Input)
     onSuccess: () => client.invalidateQueries({ predicate: (query) => !query.meta?.keep }),
   });
 }
+
+/** A full load, so that nothing of the person who has left stays in the page. */
+export function startAfresh(): void {
+  sessionStorage.clear();
+  location.assign("/");
+}

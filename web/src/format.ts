@@ -1,3 +1,5 @@
+import { ARENAS } from "../../src/protocol/vocabulary.ts";
+
 export const count = (value: number, noun: string) =>
   `${value.toLocaleString("en")} ${noun}${value === 1 ? "" : "s"}`;
 
@@ -25,3 +27,7 @@ export const dateTime = (time: number) =>
 export const ARENA_NAMES = { chat: "Chat", agent: "Agent" };
 
 export const OUTCOME_NAMES = { a: "A is better", b: "B is better", tie: "Tie", both_bad: "Both are bad" };
+
+export const daySpan = (from: string, to: string) => (from === to ? from : `${from} to ${to}`);
+
+export const ARENA_OPTIONS = ARENAS.map((arena) => [arena, ARENA_NAMES[arena]] as const);

@@ -52,6 +52,22 @@ const routeTree = root.addChildren([
     lazy(() => import("./people/page.tsx"), "PeoplePage"),
   ),
   page(
+    "/review",
+    lazy(() => import("./review/page.tsx"), "ReviewPage"),
+  ),
+  page(
+    "/status",
+    lazy(() => import("./status/page.tsx"), "StatusPage"),
+  ),
+  page(
+    "/about",
+    lazy(() => import("./about/page.tsx"), "AboutPage"),
+  ),
+  boardPage(
+    "/workloads",
+    lazy(() => import("./workloads/page.tsx"), "WorkloadsPage"),
+  ),
+  page(
     "/account",
     lazy(() => import("./account/page.tsx"), "AccountPage"),
   ),

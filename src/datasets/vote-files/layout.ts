@@ -1,6 +1,8 @@
+import { ARENAS, type Arena } from "../../protocol/vocabulary.ts";
 import type { Vote } from "../../ratings/vote.ts";
 import {
   optionalText,
+  parseMeasures,
   parseName,
   parseOutcome,
   parseRounds,
@@ -12,6 +14,7 @@ import {
 export interface FileVote extends Vote {
   voter: string | null;
   task: string | null;
+  arena: Arena | null;
 }
 
 /** Receives each vote in file order. It may refuse one by throwing a `RangeError`, which then gets its place. */
@@ -30,6 +33,9 @@ const OPTIONAL_COLUMNS = {
   roundsA: ["rounds_a"],
   roundsB: ["rounds_b"],
   time: ["time", "tstamp", "timestamp"],
+  earlierOutcome: ["earlier_outcome"],
+  measures: ["measures"],
+  arena: ["arena"],
 };
 
 export const NEEDED_COLUMNS =
@@ -58,9 +64,23 @@ export function layoutFor(header: string[]): Layout | null {
   const roundsA = optional("roundsA");
   const roundsB = optional("roundsB");
   const time = optional("time");
-  const used = [a, b, ...outcome, voter, category, task, roundsA, roundsB, time].filter(
-    (place) => place !== undefined,
-  );
+  const earlier = optional("earlierOutcome");
+  const measures = optional("measures");
+  const arena = optional("arena");
+  const used = [
+    a,
+    b,
+    ...outcome,
+    voter,
+    category,
+    task,
+    roundsA,
+    roundsB,
+    time,
+    earlier,
+    measures,
+    arena,
+  ].filter((place) => place !== undefined);
   const twice = used.find((place) => names.lastIndexOf(names[place] ?? "") !== place);
   if (twice !== undefined) throw new RangeError(`there are two columns named "${names[twice]}"`);
 
@@ -94,6 +114,10 @@ export function layoutFor(header: string[]): Layout | null {
         roundsA: roundsA === undefined ? null : parseRounds(cells[roundsA]),
         roundsB: roundsB === undefined ? null : parseRounds(cells[roundsB]),
         time: time === undefined ? null : parseTime(cells[time]),
+        earlierOutcome:
+          earlier !== undefined && optionalText(cells[earlier]) ? parseOutcome(cells[earlier], sides) : null,
+        arena: arena === undefined ? null : (ARENAS.find((name) => name === cells[arena]) ?? null),
+        measures: measures === undefined ? null : parseMeasures(cells[measures]),
       };
     },
   };

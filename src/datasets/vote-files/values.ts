@@ -1,6 +1,8 @@
 // The values in a vote file, as people and programs write them. Each parser throws a `RangeError` that names the value.
 
+import { z } from "zod";
 import type { Outcome } from "../../protocol/vocabulary.ts";
+import type { Vote } from "../../ratings/vote.ts";
 import { cleanText } from "../../sandbox/clean-text.ts";
 
 const MAX_NAME_LENGTH = 200;
@@ -135,4 +137,18 @@ export function parseTime(value: unknown): number | null {
     );
   }
   return time;
+}
+
+const SideMeasures = z.object({
+  style: z.record(z.string(), z.number().nonnegative()),
+  seconds: z.number().optional(),
+  cost: z.number().nullish(),
+  failed: z.boolean().default(false),
+  timedOut: z.boolean().default(false),
+});
+const BothMeasures = z.object({ a: SideMeasures, b: SideMeasures });
+
+/** As the arena's own export writes them. Anything else under that name is some other program's column. */
+export function parseMeasures(value: unknown): Vote["measures"] {
+  return BothMeasures.safeParse(value).data ?? null;
 }

@@ -24,7 +24,7 @@ const BY_PATH: [Exclusion, RegExp][] = [
   ],
 ];
 
-const SECRETS =
+export const SECRETS =
   /-----BEGIN [A-Z ]*PRIVATE KEY|\bAKIA(?!IOSFODNN7EXAMPLE)[0-9A-Z]{16}\b|\b(gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|npm_|sk_live_|sk-(ant-|proj-|or-)?)(?=[\w-]{0,60}\d)[\w-]{30,}|\bAIza[\w-]{35}\b/;
 
 export function exclusionByPath(path: string, bytes = 0): Exclusion | null {

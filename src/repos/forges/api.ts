@@ -54,6 +54,7 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
       429,
       "forge_rate_limit",
       `The arena has spent its rate limit at ${forge.host}. Try again after ${utcMinute(resetAt)}.${remedy}`,
+      { retryAt: resetAt },
     );
   }
 

@@ -1,5 +1,5 @@
 import type { Config } from "../../config/schema.ts";
-import { ArenaError } from "../../protocol/arena-error.ts";
+import { keyFromEnv } from "../../config/secret.ts";
 import type { Forge, ForgeType } from "./forge.ts";
 import { github } from "./github.ts";
 import { gitlab } from "./gitlab.ts";
@@ -22,14 +22,7 @@ function toForge(
   { type, host, apiUrl, gitUrl, tokenEnv }: Config["forges"][number],
   env: NodeJS.ProcessEnv,
 ): Forge {
-  const token = tokenEnv === undefined ? null : env[tokenEnv]?.trim();
-  if (token === undefined || token === "") {
-    throw new ArenaError(
-      400,
-      "missing_key",
-      `The forge ${host} takes its token from ${tokenEnv}, which is not set. Set it and start again.`,
-    );
-  }
+  const token = tokenEnv ? keyFromEnv(env, tokenEnv, `The forge ${host}`) : null;
   const isGitHubCom = host === "github.com" && apiUrl === undefined;
   const usualApi = isGitHubCom ? "https://api.github.com" : `https://${host}${API_PATHS[type]}`;
   const trimmed = (url: string) => url.replace(/\/+$/, "");

@@ -144,7 +144,7 @@ export function createGateway({ provider, model, meter, endRound }: GatewayOptio
       // A call that reported no usage, perhaps because the agent hung up on it, still cost something.
       const input = progress.tokens.input || Math.ceil(size / BYTES_PER_TOKEN);
       const output = progress.tokens.output || progress.events;
-      reservation.settle(isCharged ? { ...progress.tokens, input, output } : NO_TOKENS);
+      await reservation.settle(isCharged ? { ...progress.tokens, input, output } : NO_TOKENS);
     }
   }
 

@@ -70,9 +70,9 @@ test("a call in flight holds its worst case, and one that would not fit beside i
   const meter = createMeter({ roundTokens: 2000 }, undefined);
   const first = await meter.reserve({ input: 500, output: 1000 });
   const second = meter.reserve({ input: 500, output: 1000 });
-  first.settle({ input: 400, cachedInput: 0, output: 200 });
+  await first.settle({ input: 400, cachedInput: 0, output: 200 });
   expect((await second).maxOutput).toBe(900);
-  (await second).settle({ input: 500, cachedInput: 0, output: 800 });
+  await (await second).settle({ input: 500, cachedInput: 0, output: 800 });
   expect(await meter.reserve({ input: 50, output: 1000 })).toEqual({ refused: "token_limit" });
 });
 

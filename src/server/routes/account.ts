@@ -1,46 +1,33 @@
-import type { Context } from "hono";
 import { z } from "zod";
-import { hasPassword } from "../../accounts/people.ts";
-import {
-  changeCredentials,
-  resetPassword,
-  signIn,
-  signInAsOwner,
-  signOut,
-  signUp,
-} from "../../accounts/sign-in.ts";
-import { acceptTerms, hasAcceptedTerms, TERMS } from "../../accounts/terms.ts";
+import { linkedProviders } from "../../accounts/identities.ts";
+import { type Caller, hasPassword } from "../../accounts/people.ts";
+import { acceptTerms, currentTerms, hasAcceptedTerms } from "../../accounts/terms.ts";
+import { createApiToken, listApiTokens, revokeApiToken } from "../../accounts/tokens.ts";
 import { arenaState } from "../../battles/arena-state.ts";
 import { PRACTICE_TASK } from "../../contestants/practice/contestants.ts";
-import {
-  Email,
-  NewCredentials,
-  Password,
-  type Person,
-  Session,
-  SignUp,
-  Terms,
-} from "../../protocol/account.ts";
+import { deleteAccount, personalData } from "../../datasets/personal-data.ts";
+import { About, ApiToken, Session, Terms } from "../../protocol/account.ts";
+import { Line } from "../../protocol/text.ts";
 import { hasRole } from "../../protocol/vocabulary.ts";
-import { createRateLimit } from "../rate-limit.ts";
+import { download } from "../download.ts";
 import type { Router } from "../router.ts";
 import type { ServerServices } from "../services.ts";
 
-const GUESSES = { tries: 10, seconds: 300, refusal: "Too many wrong passwords." };
-
-function setCookies(context: Context, cookies: string[]): void {
-  for (const cookie of cookies) context.header("set-cookie", cookie, { append: true });
-}
-
-async function viewSession(services: ServerServices, person: Person | null): Promise<Session> {
+async function viewSession(services: ServerServices, person: Caller | null): Promise<Session> {
   const { db } = services.store;
+  const linked = person ? await linkedProviders(db, person.id) : [];
   return {
     person: person && {
       ...person,
-      acceptedTerms: await hasAcceptedTerms(db, person.id),
+      banned: person.banned === 1,
+      acceptedTerms: await hasAcceptedTerms(services, person.id),
       hasPassword: await hasPassword(db, person.id),
     },
     signUp: services.signUp,
+    identityProviders: services.identityProviders.list.map((one) => ({
+      ...one,
+      linked: linked.includes(one.name),
+    })),
     forges: services.repositories.hosts,
     arenas: { chat: await arenaState(services, "chat"), agent: await arenaState(services, "agent") },
     localRepositories: person && hasRole(person.role, "member") ? services.config.localRepositories : [],
@@ -49,23 +36,14 @@ async function viewSession(services: ServerServices, person: Person | null): Pro
 }
 
 export function accountRoutes(route: Router, services: ServerServices): void {
-  const guesses = createRateLimit(GUESSES);
-
-  /** Slows down the guessing of one account's password. */
-  async function guessing(email: string, attempt: () => Promise<string[]>): Promise<string[]> {
-    await guesses.take(email);
-    const cookies = await attempt();
-    await guesses.reset(email);
-    return cookies;
-  }
-
-  const open = { method: "post", access: "anyone" } as const;
+  const { store, config } = services;
+  const open = { method: "get", access: "anyone" } as const;
+  const access = "voter";
 
   route(
     {
-      method: "get",
+      ...open,
       path: "/api/session",
-      access: "anyone",
       summary: "Who is signed in, and the state of each arena",
       answer: Session,
     },
@@ -73,64 +51,75 @@ export function accountRoutes(route: Router, services: ServerServices): void {
   );
 
   route(
-    { ...open, path: "/api/sign-up", summary: "Create an account and sign in", body: SignUp },
-    async ({ context, body }) => setCookies(context, await signUp(services, body)),
+    { ...open, path: "/api/about", summary: "How to reach the host, and its sponsors", answer: About },
+    async () => ({ contact: config.contact ?? null, sponsors: config.sponsors }),
+  );
+
+  route({ ...open, path: "/api/terms", summary: "The current terms", answer: Terms }, async () =>
+    currentTerms(config),
   );
 
   route(
     {
-      ...open,
-      path: "/api/sign-in",
-      summary: "Sign in with a password",
-      body: z.strictObject({ email: Email, password: z.string().max(128) }),
+      method: "post",
+      path: "/api/terms/accept",
+      access,
+      summary: "Accept the current terms",
+      body: z.object({ version: z.string().optional() }),
     },
-    async ({ context, body }) =>
-      setCookies(context, await guessing(body.email, () => signIn(services, body))),
+    ({ person, body }) => acceptTerms(services, person.id, body.version),
   );
 
   route(
     {
-      ...open,
-      path: "/api/sign-in/owner",
-      summary: "Sign in with the owner's one-time link",
-      body: z.strictObject({ token: z.string() }),
+      method: "get",
+      path: "/api/account/tokens",
+      access,
+      summary: "Your API tokens",
+      answer: z.object({ tokens: z.array(ApiToken) }),
     },
-    async ({ context, body }) => setCookies(context, await signInAsOwner(services, body.token)),
+    async ({ person }) => ({ tokens: await listApiTokens(store.db, person.id) }),
   );
 
   route(
     {
-      ...open,
-      path: "/api/sign-in/reset",
-      summary: "Set a new password with a reset link",
-      body: z.strictObject({ token: z.string(), password: Password }),
+      method: "post",
+      path: "/api/account/tokens",
+      access,
+      summary: "Make an API token, which is shown only now",
+      body: z.strictObject({ name: Line }),
+      answer: z.object({ token: z.string() }),
+      status: 201,
     },
-    async ({ context, body }) => setCookies(context, await resetPassword(services, body)),
+    async ({ person, body }) => ({ token: await createApiToken(store.db, person.id, body.name) }),
   );
 
-  route({ ...open, path: "/api/sign-out", summary: "End this browser's session" }, async ({ context }) =>
-    setCookies(context, await signOut(services, context.req.raw.headers)),
+  route(
+    { method: "delete", path: "/api/account/tokens/{id}", access, summary: "Revoke an API token" },
+    ({ person, params }) => revokeApiToken(store.db, person.id, params.id),
   );
 
   route(
     {
-      method: "put",
-      path: "/api/account/credentials",
-      access: "voter",
-      summary: "Change your address and password",
-      body: NewCredentials,
+      method: "get",
+      path: "/api/account/data",
+      access,
+      evenIfBanned: true,
+      summary: "All your data",
+      mediaType: "application/jsonl",
     },
-    async ({ context, person, body }) =>
-      setCookies(context, await guessing(person.email, () => changeCredentials(services, person, body))),
+    async ({ context, person }) => download(context, "my-arena-data.jsonl", personalData(services, person)),
   );
 
   route(
-    { method: "get", path: "/api/terms", access: "anyone", summary: "The current terms", answer: Terms },
-    async () => TERMS,
-  );
-
-  route(
-    { method: "post", path: "/api/terms/accept", access: "voter", summary: "Accept the current terms" },
-    ({ person }) => acceptTerms(services.store.db, person.id),
+    {
+      method: "delete",
+      path: "/api/account",
+      access,
+      evenIfBanned: true,
+      summary: "Delete your account and your battles, for good",
+      body: z.strictObject({ confirm: z.literal("delete") }),
+    },
+    ({ person }) => deleteAccount(store, person),
   );
 }

@@ -1,4 +1,3 @@
-import type { Context } from "hono";
 import { z } from "zod";
 import { abandonBattle } from "../../battles/close.ts";
 import { resendRound, sendFollowUp } from "../../battles/follow-up.ts";
@@ -6,6 +5,7 @@ import { listBattles } from "../../battles/list.ts";
 import { type Action, loadVisibleBattle } from "../../battles/load.ts";
 import { viewPatch } from "../../battles/patches.ts";
 import { revealBattle } from "../../battles/reveal.ts";
+import { shareBattle } from "../../battles/share.ts";
 import { startBattle } from "../../battles/start.ts";
 import { stopBattle } from "../../battles/stop.ts";
 import { streamBattle } from "../../battles/stream.ts";
@@ -16,7 +16,9 @@ import { ArenaError } from "../../protocol/arena-error.ts";
 import { Battle, BattleList, FollowUp, NewBattle } from "../../protocol/battle.ts";
 import { parseInput } from "../../protocol/parse-input.ts";
 import { ATTACHMENT_LIMITS, OUTCOMES, SIDES, type Side } from "../../protocol/vocabulary.ts";
+import { download } from "../download.ts";
 import { eventStream } from "../event-stream.ts";
+import { createRateLimit } from "../rate-limit.ts";
 import type { Router } from "../router.ts";
 import type { ServerServices } from "../services.ts";
 
@@ -38,17 +40,14 @@ function action({ person, params }: { person: Person; params: { id: string } }):
   return { voter: person, battleId: params.id };
 }
 
-function patchFile(context: Context, name: string, patch: Buffer): Response {
-  const headers = {
-    "content-type": "text/x-diff; charset=utf-8",
-    "content-disposition": `attachment; filename="${name}.patch"`,
-  };
-  return context.body(new Uint8Array(patch), 200, headers);
-}
-
 export function battleRoutes(route: Router, services: ServerServices): void {
   const { store } = services;
-  const get = { method: "get", access: "voter" } as const;
+  const prompts = createRateLimit({
+    tries: services.config.limits.promptsPerMinute,
+    seconds: 60,
+    refusal: "Too many prompts.",
+  });
+  const get = { method: "get", access: "viewer" } as const;
   const post = { method: "post", access: "voter" } as const;
 
   route(
@@ -61,12 +60,16 @@ export function battleRoutes(route: Router, services: ServerServices): void {
       answer: Battle,
       status: 201,
     },
-    async ({ person, body }) => viewBattle(store, person, await startBattle(services, person, body)),
+    async ({ person, body }) => {
+      await prompts.take(person.id);
+      return viewBattle(store, person, await startBattle(services, person, body));
+    },
   );
 
   route(
     {
-      ...get,
+      method: "get",
+      access: "voter",
       path: "/api/battles",
       summary: "Your battles, newest first",
       query: z.object({ before: z.string().optional() }),
@@ -109,7 +112,10 @@ export function battleRoutes(route: Router, services: ServerServices): void {
       summary: "Send a follow-up to one side or both",
       body: FollowUp,
     },
-    (call) => sendFollowUp(store, action(call), call.body),
+    async (call) => {
+      await prompts.take(call.person.id);
+      await sendFollowUp(services, action(call), call.body);
+    },
   );
 
   route(
@@ -118,7 +124,7 @@ export function battleRoutes(route: Router, services: ServerServices): void {
       path: "/api/battles/{id}/sides/{side}/resend",
       summary: "Send a round again that the provider or the arena failed",
     },
-    (call) => resendRound(store, action(call), toSide(call.params.side)),
+    (call) => resendRound(services, action(call), toSide(call.params.side)),
   );
 
   route({ ...post, path: "/api/battles/{id}/stop", summary: "Stop both sides" }, (call) =>
@@ -150,6 +156,17 @@ export function battleRoutes(route: Router, services: ServerServices): void {
   );
 
   route(
+    {
+      method: "put",
+      access: "voter",
+      path: "/api/battles/{id}/shared",
+      summary: "Share a revealed battle by its link, or stop sharing it",
+      body: z.strictObject({ shared: z.boolean() }),
+    },
+    (call) => shareBattle(store, action(call), call.body.shared),
+  );
+
+  route(
     { ...post, path: "/api/battles/{id}/abandon", summary: "Close a battle with no vote and no names" },
     (call) => abandonBattle(store, action(call)),
   );
@@ -168,9 +185,9 @@ export function battleRoutes(route: Router, services: ServerServices): void {
         from: query.since ? { side, round: query.since } : undefined,
         to: { side, round: query.round },
       };
-      return patchFile(
+      return download(
         context,
-        `side-${side}`,
+        `side-${side}.patch`,
         await viewPatch(services, { viewer: person, battleId: params.id }, range),
       );
     },
@@ -189,7 +206,7 @@ export function battleRoutes(route: Router, services: ServerServices): void {
         { viewer: person, battleId: params.id },
         { from: { side: "a" }, to: { side: "b" } },
       );
-      return patchFile(context, "a-to-b", patch);
+      return download(context, "a-to-b.patch", patch);
     },
   );
 }

@@ -1,7 +1,7 @@
 import { boardAsCsv } from "../../leaderboard/csv.ts";
 import { filterFor } from "../../leaderboard/filter.ts";
 import type { Person } from "../../protocol/account.ts";
-import { Board, BoardQuery, HeadToHead } from "../../protocol/leaderboard.ts";
+import { Board, BoardQuery, HeadToHead, Workloads } from "../../protocol/leaderboard.ts";
 import { watch } from "../../store/bus.ts";
 import { currentVoteRevision } from "../../store/vote-revision.ts";
 import { eventStream } from "../event-stream.ts";
@@ -53,6 +53,17 @@ export function leaderboardRoutes(route: Router, { leaderboard, store, log }: Se
       answer: HeadToHead,
     },
     async (call) => (await board(call)).headToHead,
+  );
+
+  route(
+    {
+      ...open,
+      path: "/api/workloads",
+      summary: "What people ask in public battles",
+      query: BoardQuery.pick({ arena: true, period: true }),
+      answer: Workloads,
+    },
+    ({ query }) => leaderboard.workloads(filterFor(BoardQuery.parse(query), null)),
   );
 
   route(

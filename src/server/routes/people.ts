@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { createLink } from "../../accounts/links.ts";
-import { getPerson, selectPeople, setRole } from "../../accounts/people.ts";
-import { Person } from "../../protocol/account.ts";
+import { getPerson, listPeople, setRole } from "../../accounts/people.ts";
+import { Person, Standing } from "../../protocol/account.ts";
+import { storable } from "../../protocol/text.ts";
 import { ROLES } from "../../protocol/vocabulary.ts";
 import type { Router } from "../router.ts";
 import type { ServerServices } from "../services.ts";
@@ -17,10 +18,11 @@ export function peopleRoutes(route: Router, { store, url }: ServerServices): voi
       method: "get",
       path: "/api/people",
       access,
-      summary: "Everyone with an account",
-      answer: z.object({ people: z.array(Person) }),
+      summary: "Up to 200 people whose address holds `search`",
+      query: z.object({ search: z.string().max(254).overwrite(storable).optional() }),
+      answer: z.object({ people: z.array(Person.extend(Standing.shape)) }),
     },
-    async () => ({ people: await selectPeople(store.db).orderBy("email").execute() }),
+    async ({ query }) => ({ people: await listPeople(store.db, query.search) }),
   );
 
   route(

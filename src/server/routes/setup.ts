@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { installPreset } from "../../agents/install.ts";
 import { getPreset } from "../../agents/presets/index.ts";
+import { viewStatus } from "../../battles/status.ts";
 import { RoundSeconds } from "../../config/schema.ts";
 import { listedContestants } from "../../contestants/entries.ts";
 import { testProvider } from "../../contestants/probe-provider.ts";
@@ -9,6 +10,7 @@ import { setTimeLimit } from "../../contestants/time-limits.ts";
 import { AgentEntry, ModelEntry, ProviderName } from "../../protocol/contestant.ts";
 import { parseInput } from "../../protocol/parse-input.ts";
 import { NewProvider, OfferedModels, Setup } from "../../protocol/setup.ts";
+import { Status } from "../../protocol/status.ts";
 import { ARENAS } from "../../protocol/vocabulary.ts";
 import { addContestants, changeStatus, removeProvider, viewSetup } from "../../submissions/manage-pool.ts";
 import type { Router } from "../router.ts";
@@ -108,5 +110,16 @@ export function setupRoutes(route: Router, services: ServerServices): void {
       body: z.strictObject({ arena: z.enum(ARENAS), seconds: RoundSeconds }),
     },
     ({ body }) => setTimeLimit(services, body.arena, body.seconds),
+  );
+
+  route(
+    {
+      method: "get",
+      access: "admin",
+      path: "/api/status",
+      summary: "Spending, the queue and each contestant's health",
+      answer: Status,
+    },
+    () => viewStatus(services),
   );
 }

@@ -7,14 +7,13 @@ import type { ServerServices } from "../services.ts";
 
 export function taskRoutes(route: Router, services: ServerServices): void {
   const { db } = services.store;
-  const access = "voter";
   const previews = createRateLimit({ tries: 60, seconds: 60, refusal: "Too many previews." });
 
   route(
     {
       method: "post",
       path: "/api/repository/preview",
-      access,
+      access: "voter",
       summary: "What a link gives: its commit, context and suggested commands",
       body: PreviewRequest,
       answer: RepositoryPreview,
@@ -29,7 +28,7 @@ export function taskRoutes(route: Router, services: ServerServices): void {
     {
       method: "get",
       path: "/api/battles/{id}/context",
-      access,
+      access: "viewer",
       summary: "The context that both sides got",
       answer: Context,
     },
@@ -40,7 +39,7 @@ export function taskRoutes(route: Router, services: ServerServices): void {
     {
       method: "get",
       path: "/api/battles/{id}/attachments/{number}",
-      access,
+      access: "viewer",
       summary: "An attachment, counting from 0",
       mediaType: "application/octet-stream",
     },

@@ -4,6 +4,7 @@ const accounts = `
   create table people (
     id text primary key, name text not null, email text not null unique,
     "emailVerified" boolean not null default false, image text, role text not null default 'voter',
+    banned integer not null default 0, "setAside" integer not null default 0, "deletedAt" bigint,
     "createdAt" timestamptz not null, "updatedAt" timestamptz not null
   );
   create table sessions (
@@ -20,19 +21,21 @@ const accounts = `
     "createdAt" timestamptz not null, "updatedAt" timestamptz not null
   );
   create index "credentialsByPerson" on credentials ("userId");
+  create unique index "credentialsByAccount" on credentials ("providerId", "accountId");
   create table verifications (
     id text primary key, identifier text not null, value text not null, "expiresAt" timestamptz not null,
     "createdAt" timestamptz not null, "updatedAt" timestamptz not null
   );
   create index "verificationsByIdentifier" on verifications (identifier);
   create table "apiTokens" (
-    hash text primary key, "personId" text not null references people (id) on delete cascade,
-    "createdAt" bigint not null
+    id text primary key, hash text not null unique, name text not null,
+    "personId" text not null references people (id) on delete cascade, "createdAt" bigint not null
   );
   create table links (
     hash text primary key, kind text not null, "personId" text references people (id) on delete cascade,
     role text, "expiresAt" bigint not null
   );
+  create table terms (version text primary key, points text not null, "allowsPublication" integer not null);
   create table "termsAcceptances" (
     "personId" text not null references people (id) on delete cascade, version text not null,
     "acceptedAt" bigint not null, primary key ("personId", version)
@@ -44,15 +47,27 @@ const pool = `
   create table contestants (
     id text primary key, arena text not null, organization text not null, name text not null, website text,
     status text not null, origin text not null, spec text, "createdAt" bigint not null
+  );
+  create table health (
+    "contestantId" text primary key references contestants (id), failures integer not null,
+    failure text not null, "failedAt" bigint not null, "restUntil" bigint not null
+  );
+  create table spending (
+    day text not null, payee text not null, dollars double precision not null, primary key (day, payee)
+  );
+  create table holds (
+    id text primary key, day text not null, "setId" text, dollars double precision not null,
+    "expiresAt" bigint not null
   );`;
 
 const battles = (bytes: string) => `
   create table tasks (
     id text primary key, arena text not null, repository text, setup text, "check" text, category text,
     private integer not null, "roundSeconds" double precision not null, "createdAt" bigint not null,
-    trusted integer not null, needs text not null, baseline text, prompt text not null, context text,
+    language text, digest text not null, trusted integer not null, needs text not null, baseline text, prompt text not null, context text,
     "setupPatch" ${bytes}
   );
+  create index "tasksByDigest" on tasks (digest);
   create table attachments (
     "taskId" text not null references tasks (id), number integer not null, name text not null,
     "mediaType" text not null, data ${bytes} not null, primary key ("taskId", number)
@@ -74,19 +89,21 @@ const battles = (bytes: string) => `
     batch text not null, run integer not null default 1, retries integer not null default 0,
     status text not null, "stopRequested" integer not null default 0, shown integer not null default 0,
     "startEvent" integer not null default 0, failure text, "inputTokens" bigint, "outputTokens" bigint,
-    cost double precision, "queuedAt" bigint not null, seconds double precision,
+    cost double precision, "queuedAt" bigint not null, "endedAt" bigint, seconds double precision,
     detail text, changes text, prompt text not null, text text not null default '', timeline text,
     patch ${bytes}, unique ("attemptId", number)
   );
   create index "roundsByStatus" on rounds (status, "queuedAt");
+  create index "roundsByEnd" on rounds ("endedAt");
   create table battles (
     id text primary key, arena text not null, "taskId" text not null references tasks (id),
     "voterId" text not null references people (id), state text not null, practice integer not null,
-    "drawProbability" double precision, "termsVersion" text not null,
+    "drawProbability" double precision, "termsVersion" text not null, shared integer not null default 0,
     "lastEvent" integer not null default 0, "createdAt" bigint not null, "activeAt" bigint not null
   );
   create index "battlesByVoter" on battles ("voterId", "createdAt");
   create index "battlesByState" on battles (state, "activeAt");
+  create index "battlesByTask" on battles ("taskId");
   create table sides (
     "battleId" text not null references battles (id), side text not null,
     "attemptId" text not null references attempts (id), primary key ("battleId", side)
@@ -116,24 +133,44 @@ const votes = (serial: string) => `
     "contestantA" text not null references contestants (id),
     "contestantB" text not null references contestants (id),
     outcome text not null, "roundsA" integer, "roundsB" integer, "overFailure" integer not null default 0,
-    "earlierOutcome" text, measures text, category text, audience text not null,
+    "earlierOutcome" text, measures text, category text, language text, audience text not null,
+    "setAside" integer not null default 0, consented integer not null default 0,
     "castAt" bigint, "finalAt" bigint, counted integer not null default 0, revision bigint
   );
   create index "votesByBattle" on votes ("battleId") where "battleId" is not null;
+  create index "votesByVoter" on votes ("voterId") where "voterId" is not null;
   create unique index "oneFinalVote" on votes ("battleId") where "battleId" is not null and "finalAt" is not null;
   create index "votesByRevision" on votes (revision) where revision is not null;
   create table rulings (
     id ${serial} primary key, "battleId" text not null references battles (id), counted integer not null,
-    reason text, "decidedBy" text not null, "createdAt" bigint not null
+    cause text, reason text, "decidedBy" text not null, "createdAt" bigint not null
   );
   create index "rulingsByBattle" on rulings ("battleId");`;
+
+const review = (serial: string) => `
+  create table actions (
+    id ${serial} primary key, "adminId" text not null references people (id), "battleId" text,
+    "personId" text not null references people (id), summary text not null, note text, before text not null,
+    "createdAt" bigint not null, "undoneBy" text references people (id), "undoneAt" bigint
+  );
+  create table flags (
+    id ${serial} primary key, key text not null unique, kind text not null,
+    "battleId" text references battles (id), "personId" text not null references people (id),
+    reason text not null, "createdAt" bigint not null, "settledBy" bigint references actions (id)
+  );
+  create index "flagsByPerson" on flags ("personId");
+  create index "flagsByBattle" on flags ("battleId");
+  create index "flagsBySettlement" on flags ("settledBy");`;
 
 export const firstSchema: Migration = {
   async up(db) {
     const isSqlite = db.getExecutor().adapter instanceof SqliteAdapter;
     const bytes = isSqlite ? "blob" : "bytea";
     const serial = isSqlite ? "integer" : "bigserial";
-    const statements = [accounts, pool, battles(bytes), votes(serial)].join("").split(";").filter(Boolean);
+    const statements = [accounts, pool, battles(bytes), votes(serial), review(serial)]
+      .join("")
+      .split(";")
+      .filter(Boolean);
     for (const statement of statements) await sql.raw(statement).execute(db);
   },
 };

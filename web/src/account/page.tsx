@@ -1,11 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
-import { send, useChange } from "../api.ts";
+import { send, startAfresh, useChange } from "../api.ts";
 import { Field, type Fields, Form } from "../ui/form.tsx";
-import { ErrorNotice } from "../ui/notice.tsx";
+import { ErrorNotice, Notice } from "../ui/notice.tsx";
 import { Page, Section } from "../ui/page.tsx";
+import { LinkedIdentities } from "./identities.tsx";
+import { OwnData } from "./own-data.tsx";
 import { requires } from "./requires.tsx";
 import { EmailField, NewPasswordField } from "./sign-in-form.tsx";
 import { TermsText } from "./terms.tsx";
+import { Tokens } from "./tokens.tsx";
 
 export const AccountPage = requires("voter", function Account({ person }) {
   const save = useChange((fields: Fields) =>
@@ -15,13 +18,10 @@ export const AccountPage = requires("voter", function Account({ person }) {
       currentPassword: fields("current"),
     }),
   );
-  // A full load, so that nothing of this person's stays in the page.
+
   const signOut = useMutation({
     mutationFn: () => send("POST", "/sign-out"),
-    onSuccess() {
-      sessionStorage.clear();
-      location.assign("/");
-    },
+    onSuccess: startAfresh,
   });
 
   const signOutButton = (
@@ -37,6 +37,9 @@ export const AccountPage = requires("voter", function Account({ person }) {
       width="narrow"
     >
       <ErrorNotice error={signOut.error} />
+      {person.banned && (
+        <Notice tone="error">This account is banned. You can still download your data or delete it.</Notice>
+      )}
       <Section
         title="Signing in"
         lead={!person.hasPassword && "You have no password yet. Set one to sign in from another browser."}
@@ -60,6 +63,9 @@ export const AccountPage = requires("voter", function Account({ person }) {
           <NewPasswordField label="New password" />
         </Form>
       </Section>
+      <LinkedIdentities />
+      {!person.banned && <Tokens />}
+      <OwnData />
       <Section
         title="Terms"
         lead={

@@ -7,17 +7,19 @@ import { SignInForm } from "./sign-in-form.tsx";
 
 export type SignedIn = NonNullable<Session["person"]>;
 
+export function SignInPrompt() {
+  return (
+    <Page title="Sign in" width="narrow">
+      <SignInForm />
+    </Page>
+  );
+}
+
 /** Wraps a page that needs a role. Signing in happens in place, so the address is kept. */
 export function requires(role: Role, Content: (props: { person: SignedIn }) => ReactNode) {
   return function Guarded() {
     const { person } = useSession();
-    if (!person) {
-      return (
-        <Page title="Sign in" width="narrow">
-          <SignInForm />
-        </Page>
-      );
-    }
+    if (!person) return <SignInPrompt />;
     return hasRole(person.role, role) ? (
       <Content person={person} />
     ) : (

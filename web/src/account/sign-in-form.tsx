@@ -2,6 +2,7 @@ import { useState } from "react";
 import { MIN_PASSWORD_LENGTH } from "../../../src/protocol/vocabulary.ts";
 import { send, useChange, useSession } from "../api.ts";
 import { Field, type Fields, Form } from "../ui/form.tsx";
+import { IdentityButtons } from "./identities.tsx";
 
 export function NewPasswordField({ label = "Password" }: { label?: string }) {
   const hint = `At least ${MIN_PASSWORD_LENGTH} characters.`;
@@ -38,27 +39,34 @@ export function SignInForm({ invitation }: { invitation?: string }) {
       {isNew ? "I have an account" : "Create an account"}
     </button>
   );
+  const closedNote =
+    typeof signUp === "object"
+      ? `New here? Continue above with an address at ${signUp.domains.join(" or ")}.`
+      : "Sign-up is by invitation link.";
   const canSignUp = signUp === "open" || invitation !== undefined;
   return (
-    <Form
-      action={isNew ? "Sign up" : "Sign in"}
-      state={submit}
-      onSubmit={submit.mutate}
-      secondary={canSignUp ? switcher : <span className="text-muted">Sign-up is by invitation link.</span>}
-    >
-      <EmailField />
-      {isNew ? (
-        <NewPasswordField />
-      ) : (
-        <Field
-          label="Password"
-          name="password"
-          type="password"
-          autoComplete="current-password"
-          hint="If you have forgotten it, ask an admin for a reset link."
-          required
-        />
-      )}
-    </Form>
+    <div className="flex flex-col gap-4">
+      <IdentityButtons invitation={invitation} />
+      <Form
+        action={isNew ? "Sign up" : "Sign in"}
+        state={submit}
+        onSubmit={submit.mutate}
+        secondary={canSignUp ? switcher : <span className="text-muted">{closedNote}</span>}
+      >
+        <EmailField />
+        {isNew ? (
+          <NewPasswordField />
+        ) : (
+          <Field
+            label="Password"
+            name="password"
+            type="password"
+            autoComplete="current-password"
+            hint="If you have forgotten it, ask an admin for a reset link."
+            required
+          />
+        )}
+      </Form>
+    </div>
   );
 }

@@ -3,13 +3,17 @@ import type { Terms } from "../../../src/protocol/account.ts";
 import { route } from "../api.ts";
 import { Loaded } from "../ui/loaded.tsx";
 
+export const useTerms = () => useQuery(route<Terms>("/terms"));
+
 export function TermsText() {
   return (
-    <Loaded query={useQuery(route<Terms>("/terms"))}>
+    <Loaded query={useTerms()}>
       {({ points }) => (
         <ul className="flex list-disc flex-col gap-2 pl-5">
           {points.map((point) => (
-            <li key={point}>{point}</li>
+            <li key={point} className="whitespace-pre-line">
+              {point}
+            </li>
           ))}
         </ul>
       )}

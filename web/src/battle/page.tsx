@@ -2,7 +2,8 @@ import { useParams } from "@tanstack/react-router";
 import { useState } from "react";
 import type { Battle } from "../../../src/protocol/battle.ts";
 import { SIDES, type Side } from "../../../src/protocol/vocabulary.ts";
-import { requires } from "../account/requires.tsx";
+import { SignInPrompt } from "../account/requires.tsx";
+import { ApiError, useSession } from "../api.ts";
 import { Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Segments } from "../ui/segments.tsx";
@@ -66,11 +67,19 @@ function BattleView({ battle, isConnected }: { battle: Battle; isConnected: bool
   );
 }
 
-export const BattlePage = requires("voter", function LiveBattle() {
-  const { query, isConnected } = useBattle(useParams({ from: "/battles/$id" }).id);
+/** A shared battle needs no sign-in, so that is asked for only once the arena has refused. */
+export function BattlePage() {
+  const { person } = useSession();
+  const { id } = useParams({ from: "/battles/$id" });
+  return <LiveBattle key={person?.id} id={id} />;
+}
+
+function LiveBattle({ id }: { id: string }) {
+  const { query, isConnected } = useBattle(id);
+  if (query.error instanceof ApiError && query.error.status === 401) return <SignInPrompt />;
   return (
     <Loaded query={query}>
       {(battle) => <BattleView key={battle.id} battle={battle} isConnected={isConnected} />}
     </Loaded>
   );
-});
+}

@@ -1,7 +1,10 @@
 import { Link } from "@tanstack/react-router";
 import { useEffect, useRef } from "react";
 import type { Battle } from "../../../src/protocol/battle.ts";
+import { useSession } from "../api.ts";
 import { OUTCOME_NAMES } from "../format.ts";
+import { RulingActions } from "../review/ruling-actions.tsx";
+import { Share } from "./share.tsx";
 
 function describe({ state, vote, counted, reason, practice, mine, sides }: Battle): string {
   if (state === "open") return "This is someone else's battle, and it is still open.";
@@ -18,6 +21,7 @@ function describe({ state, vote, counted, reason, practice, mine, sides }: Battl
 }
 
 export function ResultBar({ battle }: { battle: Battle }) {
+  const { person } = useSession();
   // This takes the place of the button that had the focus, so the keyboard carries on from here.
   const ref = useRef<HTMLParagraphElement>(null);
   useEffect(() => {
@@ -26,9 +30,13 @@ export function ResultBar({ battle }: { battle: Battle }) {
 
   return (
     <div className="flex flex-wrap items-center gap-2">
-      <p ref={ref} tabIndex={-1} role="status" className="grow basis-80 outline-none">
+      <p ref={ref} tabIndex={-1} role="status" className="wrap-anywhere grow basis-80 outline-none">
         {describe(battle)}
       </p>
+      {battle.state === "revealed" && battle.mine && <Share battle={battle} />}
+      {battle.state === "revealed" && !battle.mine && person?.role === "admin" && (
+        <RulingActions battle={{ id: battle.id, counted: battle.counted === true }} />
+      )}
       <Link
         to="/leaderboard"
         search={{ arena: battle.arena, practice: String(battle.practice) }}
@@ -37,7 +45,7 @@ export function ResultBar({ battle }: { battle: Battle }) {
         See the leaderboard
       </Link>
       <Link to="/" className="button button-primary">
-        Start another
+        {battle.mine ? "Start another" : "Start your own"}
       </Link>
     </div>
   );

@@ -50,7 +50,7 @@ export const BattlesPage = requires("voter", function Battles() {
   });
 
   return (
-    <Page title="My battles" lead="Only you and the admins can see these.">
+    <Page title="My battles" lead="Only you and the admins can see these, until you share one.">
       <Loaded query={query}>
         {(battles) =>
           battles.length === 0 ? (

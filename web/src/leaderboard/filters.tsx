@@ -1,7 +1,8 @@
+import { X } from "lucide-react";
 import type { Board } from "../../../src/protocol/leaderboard.ts";
 import { PERIODS } from "../../../src/protocol/vocabulary.ts";
 import { useSession } from "../api.ts";
-import { dateTime, signed } from "../format.ts";
+import { dateTime, daySpan, signed } from "../format.ts";
 import { Checkbox, Select } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import type { BoardSearch } from "./search.ts";
@@ -11,7 +12,7 @@ export interface SearchProps {
   change(changes: BoardSearch): void;
 }
 
-const PERIOD_OPTIONS = [
+export const PERIOD_OPTIONS = [
   ["", "All time"] as const,
   ...PERIODS.map((period) => [period, `Last ${period}`] as const),
 ];
@@ -20,6 +21,15 @@ const ROUND_OPTIONS = [
   ["single", "Single round"],
   ["multi", "Multi-round"],
 ] as const;
+
+/** A filter that came with the link, from the workloads. */
+function Chip({ onRemove, children }: { onRemove(): void; children: string }) {
+  return (
+    <button type="button" className="button" aria-label={`Remove the filter ${children}`} onClick={onRemove}>
+      {children} <X />
+    </button>
+  );
+}
 
 export function Filters({ search, change, categories }: SearchProps & { categories: string[] }) {
   const { person } = useSession();
@@ -43,8 +53,14 @@ export function Filters({ search, change, categories }: SearchProps & { categori
           {...select("category")}
         />
       )}
-      <Select aria-label="Period" options={PERIOD_OPTIONS} {...select("period")} />
+      {!search.from && <Select aria-label="Period" options={PERIOD_OPTIONS} {...select("period")} />}
       <Select aria-label="Rounds" options={ROUND_OPTIONS} {...select("rounds")} />
+      {search.language && <Chip onRemove={() => change({ language: undefined })}>{search.language}</Chip>}
+      {(search.from || search.to) && (
+        <Chip onRemove={() => change({ from: undefined, to: undefined })}>
+          {daySpan(search.from ?? "the start", search.to ?? "today")}
+        </Chip>
+      )}
       <Checkbox {...toggle("controlled")}>Control for style and side</Checkbox>
       {(person || search.mine) && <Checkbox {...toggle("mine")}>Only my votes</Checkbox>}
     </div>

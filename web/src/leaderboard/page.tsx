@@ -1,9 +1,8 @@
 import { useNavigate, useSearch } from "@tanstack/react-router";
 import { Download } from "lucide-react";
 import { lazy, Suspense } from "react";
-import { ARENAS } from "../../../src/protocol/vocabulary.ts";
 import { useSession } from "../api.ts";
-import { ARENA_NAMES, count } from "../format.ts";
+import { ARENA_OPTIONS, count } from "../format.ts";
 import { Busy, Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Empty, Page } from "../ui/page.tsx";
@@ -15,7 +14,6 @@ import { useBoard } from "./use-board.ts";
 
 const Plots = lazy(() => import("./plots.tsx"));
 
-const ARENA_OPTIONS = ARENAS.map((arena) => [arena, ARENA_NAMES[arena]] as const);
 const VIEWS = [
   ["table", "Table"],
   ["plots", "Plots"],

@@ -1,5 +1,5 @@
 import { SignInForm } from "../account/sign-in-form.tsx";
-import { TermsText } from "../account/terms.tsx";
+import { TermsText, useTerms } from "../account/terms.tsx";
 import { send, useChange, useSession } from "../api.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Form } from "../ui/form.tsx";
@@ -7,7 +7,8 @@ import { Form } from "../ui/form.tsx";
 /** What stands between a newcomer and a first battle: an account, then the terms. The task stays in its box. */
 export function Admission({ onClose }: { onClose(): void }) {
   const { person } = useSession();
-  const accept = useChange(() => send("POST", "/terms/accept"));
+  const version = useTerms().data?.version;
+  const accept = useChange(() => send("POST", "/terms/accept", { version }));
   return (
     <Dialog title={person ? "Terms of this arena" : "Sign in to start"} onClose={onClose}>
       {person ? (

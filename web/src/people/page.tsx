@@ -1,20 +1,27 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
-import type { Person } from "../../../src/protocol/account.ts";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import type { Person, Standing } from "../../../src/protocol/account.ts";
 import { ROLES, type Role } from "../../../src/protocol/vocabulary.ts";
 import { requires } from "../account/requires.tsx";
 import { route, send, useChange, useSession } from "../api.ts";
-import { CopyButton } from "../ui/copy-button.tsx";
+import { StandingTags, VoterActions } from "../review/voter-actions.tsx";
+import { AdminPage } from "../shell/admin-page.tsx";
+import { Copyable } from "../ui/copy-button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Form, Select, SelectField } from "../ui/form.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
-import { Page, Section } from "../ui/page.tsx";
+import { Section } from "../ui/page.tsx";
 
 const ROLE_OPTIONS = ROLES.map((role) => [role, role] as const);
 
 export const PeoplePage = requires("admin", function People() {
   const { signUp } = useSession();
-  const query = useQuery(route<{ people: Person[] }>("/people"));
+  const [search, setSearch] = useState("");
+  const query = useQuery({
+    ...route<{ people: (Person & Standing)[] }>(`/people?${new URLSearchParams({ search })}`),
+    placeholderData: keepPreviousData,
+  });
   const setRole = useChange(({ id, role }: { id: string; role: Role }) =>
     send("PUT", `/people/${id}/role`, { role }),
   );
@@ -24,7 +31,7 @@ export const PeoplePage = requires("admin", function People() {
   });
 
   return (
-    <Page
+    <AdminPage
       title="People"
       lead="A voter battles within a quota. A member may also use local repositories. An admin also manages the arena."
     >
@@ -33,7 +40,7 @@ export const PeoplePage = requires("admin", function People() {
         lead={
           signUp === "open"
             ? "Anyone who can reach this arena can sign up as a voter. A link can give a higher role."
-            : "Sign-up is by invitation only."
+            : "A link lets one person sign up, with any address."
         }
       >
         <Form
@@ -46,14 +53,25 @@ export const PeoplePage = requires("admin", function People() {
           <SelectField label="Role" name="role" options={ROLE_OPTIONS} className="input w-40" />
         </Form>
       </Section>
-      <Section title="Accounts">
+      <Section title="Accounts" lead="The first 200 that match.">
+        <input
+          type="search"
+          aria-label="Search by address"
+          placeholder="Search by address"
+          className="input"
+          value={search}
+          onChange={(event) => setSearch(event.target.value)}
+        />
         <ErrorNotice error={setRole.error} />
         <Loaded query={query}>
           {({ people }) => (
             <ul className="card divide-y">
-              {people.map(({ id, email, role }) => (
+              {people.map(({ id, email, role, ...standing }) => (
                 <li key={id} className="flex flex-wrap items-center gap-2 px-4 py-2.5">
-                  <span className="wrap-anywhere min-w-0 grow basis-56">{email}</span>
+                  <span className="wrap-anywhere min-w-0 grow basis-56">
+                    {email} <StandingTags {...standing} />
+                  </span>
+                  <VoterActions voter={{ id, email, ...standing }} />
                   <button
                     type="button"
                     className="button button-quiet"
@@ -64,7 +82,7 @@ export const PeoplePage = requires("admin", function People() {
                       })
                     }
                   >
-                    Make a reset link
+                    Reset link
                   </button>
                   <Select
                     aria-label={`Role of ${email}`}
@@ -84,12 +102,9 @@ export const PeoplePage = requires("admin", function People() {
           <p className="mb-3">
             The arena sends no mail, so pass this on yourself. It works once, within seven days.
           </p>
-          <div className="flex items-center gap-2 rounded-md bg-panel py-1 pl-3">
-            <code className="terminal grow">{link.data.url}</code>
-            <CopyButton text={link.data.url} label="Copy link" />
-          </div>
+          <Copyable text={link.data.url} label="Copy link" />
         </Dialog>
       )}
-    </Page>
+    </AdminPage>
   );
 });

@@ -6,11 +6,12 @@ import { ARENAS, type Arena } from "../../../src/protocol/vocabulary.ts";
 import { requires } from "../account/requires.tsx";
 import { route, send, useChange, useSession } from "../api.ts";
 import { ARENA_NAMES } from "../format.ts";
+import { AdminPage } from "../shell/admin-page.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Field, type Fields, Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { Page, Section } from "../ui/page.tsx";
+import { Section } from "../ui/page.tsx";
 import { AgentForm } from "./agent-form.tsx";
 import { ContestantList, MissingPresets, ProviderList } from "./lists.tsx";
 import { ModelPicker } from "./model-picker.tsx";
@@ -114,8 +115,8 @@ function SetupView({ setup }: { setup: Setup }) {
 
 export const SetupPage = requires("admin", function LoadedSetup() {
   return (
-    <Page title="Set-up" lead="Changes take effect at once. The same can be written in arena.yaml.">
+    <AdminPage title="Set-up" lead="Changes take effect at once. The same can be written in arena.yaml.">
       <Loaded query={useQuery(route<Setup>("/setup"))}>{(setup) => <SetupView setup={setup} />}</Loaded>
-    </Page>
+    </AdminPage>
   );
 });

@@ -10,13 +10,14 @@ import { Loaded } from "../ui/loaded.tsx";
 const PLACES = [
   { to: "/", name: "New battle", needs: null },
   { to: "/leaderboard", name: "Leaderboard", needs: null },
+  { to: "/workloads", name: "Workloads", needs: null },
   { to: "/battles", name: "My battles", needs: "voter" },
   { to: "/submissions", name: "Submissions", needs: "voter" },
-  { to: "/setup", name: "Set-up", needs: "admin" },
-  { to: "/people", name: "People", needs: "admin" },
+  { to: "/setup", name: "Admin", needs: "admin" },
+  { to: "/about", name: "About", needs: null },
 ] as const;
 
-const LINK =
+export const LINK =
   "flex h-12 shrink-0 items-center gap-1.5 border-transparent border-b-2 px-2.5 text-muted -outline-offset-2 hover:text-ink aria-[current=page]:border-accent aria-[current=page]:text-ink";
 
 function Header({ person }: { person: Session["person"] | undefined }) {

@@ -31,3 +31,13 @@ export function CopyButton({ text, label }: { text: string; label: string }) {
     </button>
   );
 }
+
+/** A link or a token, shown whole, to be passed on. */
+export function Copyable({ text, label }: { text: string; label: string }) {
+  return (
+    <div className="flex items-center gap-2 rounded-md bg-panel py-1 pl-3">
+      <code className="terminal grow">{text}</code>
+      <CopyButton text={text} label={label} />
+    </div>
+  );
+}

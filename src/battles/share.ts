@@ -1,0 +1,17 @@
+import { ArenaError } from "../protocol/arena-error.ts";
+import type { Store } from "../store/store.ts";
+import { bit } from "../store/tables.ts";
+import { type Action, actOnBattle } from "./load.ts";
+
+/** Opens a revealed battle to whoever has its link, or closes it again. Its voter's name is never shown. */
+export function shareBattle(store: Store, action: Action, shared: boolean): Promise<void> {
+  return actOnBattle(store, action, async ({ db }, battle) => {
+    if (battle.state !== "revealed")
+      throw new ArenaError(409, "not_revealed", "A battle can be shared once it is revealed.");
+    await db
+      .updateTable("battles")
+      .set({ shared: bit(shared) })
+      .where("id", "=", battle.id)
+      .execute();
+  });
+}

@@ -1,0 +1,165 @@
+// The open data set, each file as a stream of text. docs/data.md describes every field.
+
+import { createHmac } from "node:crypto";
+import { loadBattle } from "../../battles/load.ts";
+import { patchBy } from "../../battles/patches.ts";
+import { deriveKey } from "../../config/secret.ts";
+import { listContestants } from "../../contestants/pool.ts";
+import { distinctLabels } from "../../leaderboard/board.ts";
+import { hasCode } from "../../protocol/arena-error.ts";
+import { type Arena, type DataFile, SIDES } from "../../protocol/vocabulary.ts";
+import { fromJson } from "../../store/json.ts";
+import type { Db } from "../../store/store.ts";
+
+import { dataCard } from "./card.ts";
+import { publicVotes } from "./public-votes.ts";
+
+export interface Source {
+  db: Db;
+  secret: string;
+  /** `scrubAll`, here or on a thread. */
+  scrub(value: unknown): Promise<unknown>;
+  /** The arena's public address, if it has one. */
+  url: string | undefined;
+  /** Both, if left out. */
+  arena?: Arena | undefined;
+}
+
+const line = (record: unknown) => `${JSON.stringify(record)}\n`;
+
+/** Stable from one export to the next, and a dead end for anyone without the arena's secret. */
+function createPseudonyms(secret: string) {
+  const key = deriveKey(secret, "pseudonyms");
+  return (id: string | null) => id && createHmac("sha256", key).update(id).digest("hex").slice(0, 20);
+}
+
+async function* votesFile({ db, secret, arena }: Source): AsyncGenerator<string> {
+  const pseudonym = createPseudonyms(secret);
+  const labels = distinctLabels(await listContestants(db));
+  for await (const page of publicVotes(db, { arena, withImports: true })) {
+    const records = page.map((vote) => ({
+      arena: vote.arena,
+      a: labels.get(vote.contestantA),
+      b: labels.get(vote.contestantB),
+      outcome: vote.outcome,
+      source: vote.source,
+      battle: pseudonym(vote.battleId),
+      voter: pseudonym(vote.voterId ?? vote.outsideVoter),
+      category: vote.category,
+      language: vote.language,
+      rounds_a: vote.roundsA,
+      rounds_b: vote.roundsB,
+      time: new Date(vote.finalAt ?? 0).toISOString(),
+      earlier_outcome: vote.earlierOutcome,
+      measures: fromJson(vote.measures),
+    }));
+    yield records.map(line).join("");
+  }
+}
+
+async function* publicBattles({ db, secret, arena }: Source) {
+  const pseudonym = createPseudonyms(secret);
+  const labels = distinctLabels(await listContestants(db));
+  for await (const page of publicVotes(db, { arena, withImports: false })) {
+    for (const { battleId } of page) {
+      const battle = battleId && (await loadBattle(db, battleId).catch(unlessDeleted));
+      if (battle) yield { battle, id: pseudonym(battleId), labels };
+    }
+  }
+}
+
+function unlessDeleted(error: unknown): null {
+  if (hasCode(error, "not_found")) return null;
+  throw error;
+}
+
+async function roundsOf(db: Db, attemptId: string) {
+  const rows = await db
+    .selectFrom("rounds")
+    .select([
+      "prompt",
+      "status",
+      "failure",
+      "text",
+      "timeline",
+      "seconds",
+      "inputTokens",
+      "outputTokens",
+      "cost",
+    ])
+    .where("attemptId", "=", attemptId)
+    .orderBy("number")
+    .execute();
+  return rows.map(({ timeline, inputTokens, outputTokens, ...round }) => ({
+    ...round,
+    input_tokens: inputTokens,
+    output_tokens: outputTokens,
+    timeline: fromJson(timeline) ?? [],
+  }));
+}
+
+async function* conversationsFile(source: Source): AsyncGenerator<string> {
+  const { db, scrub } = source;
+  for await (const { battle, id, labels } of publicBattles(source)) {
+    const task = await db
+      .selectFrom("tasks")
+      .select(["repository", "setup", "check"])
+      .where("id", "=", battle.taskId)
+      .executeTakeFirstOrThrow();
+    const pin = fromJson(task.repository);
+    const sides: Record<string, unknown> = {};
+    for (const side of SIDES) {
+      const { attempt } = battle.sides[side];
+      const rounds = await scrub(await roundsOf(db, attempt.id));
+      sides[side] = {
+        contestant: labels.get(attempt.contestantId),
+        model: attempt.model,
+        agent_version: attempt.agentVersion,
+        rounds,
+      };
+    }
+    yield line({
+      battle: id,
+      arena: battle.arena,
+      draw_probability: battle.drawProbability,
+      repository: pin && {
+        host: pin.origin.kind === "forge" ? pin.origin.host : null,
+        name: pin.name,
+        commit: pin.commit,
+      },
+      setup: await scrub(task.setup),
+      check: await scrub(task.check),
+      ...sides,
+    });
+  }
+}
+
+async function* patchesFile(source: Source): AsyncGenerator<string> {
+  if (source.arena === "chat") return;
+  for await (const { battle, id, labels } of publicBattles({ ...source, arena: "agent" })) {
+    for (const side of SIDES) {
+      const { attempt, rounds } = battle.sides[side];
+      const latest = await patchBy(source.db, attempt.id, rounds.length);
+      // What a binary file holds cannot be scrubbed.
+      const text = (latest?.patch?.toString() ?? "").replace(
+        /^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm,
+        "Binary files differ\n",
+      );
+      yield line({
+        battle: id,
+        side,
+        contestant: labels.get(attempt.contestantId),
+        patch: await source.scrub(text),
+      });
+    }
+  }
+}
+
+export const OPEN_DATA: Record<DataFile, (source: Source) => AsyncGenerator<string>> = {
+  "votes.jsonl": votesFile,
+  "conversations.jsonl": conversationsFile,
+  "patches.jsonl": patchesFile,
+  async *"README.md"({ db, url, arena }) {
+    yield await dataCard(db, url, arena);
+  },
+};

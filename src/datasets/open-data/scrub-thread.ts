@@ -1,0 +1,4 @@
+import { answerQuestions } from "../../config/threads.ts";
+import { scrubAll } from "./scrub.ts";
+
+answerQuestions(scrubAll);

@@ -1,0 +1,117 @@
+// Every priced call first holds its worst case against the day's budget and its task set's, in the store, so
+// no number of simultaneous calls, on any number of machines, can pass either.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Config } from "../config/schema.ts";
+import { newId } from "../store/ids.ts";
+import type { Db, Store, Write } from "../store/store.ts";
+
+export const DAY_MS = 24 * 3600_000;
+export const GUARDRAIL = "guardrail";
+/** A hold this old was left by a process that died, and nobody waits for it. */
+const HOLD_MS = 10 * 60_000;
+const WAIT_MS = 20_000;
+const LOOK_INTERVAL_MS = 200;
+
+export const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
+
+/** Who is paid, and from which task set's budget beside the arena's. */
+export interface Account {
+  payee: string;
+  setId?: string | null;
+}
+
+/** Dollars that are free now, and that will be at most once the calls in flight have ended. */
+interface Room {
+  now: number;
+  later: number;
+}
+
+async function roomIn(db: Db, unspent: number, holder: ["day" | "setId", string]): Promise<Room> {
+  const holds = await db
+    .selectFrom("holds")
+    .select(["dollars", "expiresAt"])
+    .where(holder[0], "=", holder[1])
+    .execute();
+  const total = (some: typeof holds) => some.reduce((sum, { dollars }) => sum + dollars, 0);
+  const abandoned = holds.filter(({ expiresAt }) => expiresAt < Date.now());
+  return { now: unspent - total(holds), later: unspent - total(abandoned) };
+}
+
+export async function roomToday(db: Db, dollarsPerDay = Infinity): Promise<Room> {
+  const day = dayOf(Date.now());
+  const { spent } = await db
+    .selectFrom("spending")
+    .select((eb) => eb.fn.sum<number | null>("dollars").as("spent"))
+    .where("day", "=", day)
+    .executeTakeFirstOrThrow();
+  return roomIn(db, dollarsPerDay - (spent ?? 0), ["day", day]);
+}
+
+async function pay({ db }: Write, { payee }: Account, day: string, dollars: number): Promise<void> {
+  await db
+    .insertInto("spending")
+    .values({ day, payee, dollars })
+    .onConflict((conflict) =>
+      conflict
+        .columns(["day", "payee"])
+        .doUpdateSet((eb) => ({ dollars: eb("spending.dollars", "+", dollars) })),
+    )
+    .execute();
+}
+
+export interface Hold {
+  dollars: number;
+  settle(spent: number): Promise<void>;
+}
+
+/** What a round or a guardrail's call spends from. */
+export function openPurse({ store, config }: { store: Store; config: Config }, account: Account) {
+  const { dollarsPerDay } = config.limits;
+  const isLimited = dollarsPerDay !== undefined;
+
+  function holdOf(id: string, day: string, dollars: number): Hold {
+    const settle = (spent: number) =>
+      store.write(async (write) => {
+        if (isLimited) await write.lock("budget");
+        await write.db.deleteFrom("holds").where("id", "=", id).execute();
+        await pay(write, account, day, spent);
+      });
+    // If the store fails just now, the hold stays taken, which errs on the safe side. The answer is worth more.
+    return { dollars, settle: (spent) => settle(spent).catch(() => {}) };
+  }
+
+  async function tryToHold(
+    write: Write,
+    range: { least: number; most: number },
+  ): Promise<Hold | "wait" | null> {
+    await write.lock("budget");
+    const rooms = [await roomToday(write.db, dollarsPerDay)];
+    const dollars = Math.min(range.most, ...rooms.map(({ now }) => now));
+    if (dollars < range.least) return rooms.every(({ later }) => later >= range.least) ? "wait" : null;
+
+    const hold = { id: newId(), day: dayOf(Date.now()), dollars, expiresAt: Date.now() + HOLD_MS };
+    await write.db
+      .insertInto("holds")
+      .values({ ...hold, setId: account.setId ?? null })
+      .execute();
+    return holdOf(hold.id, hold.day, dollars);
+  }
+
+  return {
+    isLimited,
+    /** An answer is never cut shorter than this for want of money, since that would count against its contestant. */
+    answerTokens: config.limits.answerTokens,
+
+    /** Holds as much of a range of dollars as there is. Null if that is less than its least. */
+    async hold(range: { least: number; most: number }): Promise<Hold | null> {
+      if (!isLimited) return holdOf("", dayOf(Date.now()), range.most);
+      for (const until = Date.now() + WAIT_MS; Date.now() < until; await sleep(LOOK_INTERVAL_MS)) {
+        const hold = await store.write((write) => tryToHold(write, range));
+        if (hold !== "wait") return hold;
+      }
+      return null;
+    },
+  };
+}
+export type Purse = ReturnType<typeof openPurse>;

@@ -1,0 +1,41 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { Link2 } from "lucide-react";
+import { useState } from "react";
+import type { Battle } from "../../../src/protocol/battle.ts";
+import { send } from "../api.ts";
+import { Copyable } from "../ui/copy-button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Form } from "../ui/form.tsx";
+
+export function Share({ battle }: { battle: Battle }) {
+  const client = useQueryClient();
+  const [isOpen, setOpen] = useState(false);
+  const path = `/battles/${battle.id}`;
+  const toggle = useMutation({
+    mutationFn: () => send("PUT", `${path}/shared`, { shared: !battle.shared }),
+    onSuccess: () => client.invalidateQueries({ queryKey: [path] }),
+  });
+  const readers = battle.task.private ? "Any member of this arena" : "Anyone";
+  return (
+    <>
+      <button type="button" className="button" onClick={() => setOpen(true)}>
+        <Link2 /> {battle.shared ? "Shared" : "Share"}
+      </button>
+      {isOpen && (
+        <Dialog title="Share this battle" onClose={() => setOpen(false)}>
+          <Form
+            action={battle.shared ? "Stop sharing" : "Share by link"}
+            state={toggle}
+            onSubmit={() => toggle.mutate()}
+          >
+            <p>
+              {readers} with the link {battle.shared ? "can" : "will be able to"} read your prompts,
+              attachments, both results and your vote, but not who you are.
+            </p>
+            {battle.shared && <Copyable text={location.origin + path} label="Copy link" />}
+          </Form>
+        </Dialog>
+      )}
+    </>
+  );
+}

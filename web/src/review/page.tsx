@@ -1,0 +1,140 @@
+import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
+import type { ActionLog, FlagKind, ReviewCase, ReviewQueue } from "../../../src/protocol/review.ts";
+import { requires } from "../account/requires.tsx";
+import { get, route } from "../api.ts";
+import { count, dateTime, OUTCOME_NAMES } from "../format.ts";
+import { AdminPage } from "../shell/admin-page.tsx";
+import { Loaded } from "../ui/loaded.tsx";
+import { Empty, Section } from "../ui/page.tsx";
+import { Decision } from "./decision.tsx";
+import { RulingActions } from "./ruling-actions.tsx";
+import { StandingTags, VoterActions } from "./voter-actions.tsx";
+
+const FLAG_NAMES: Record<FlagKind, string> = {
+  identity: "Identity stated",
+  mention: "Own name mentioned",
+  off_topic: "Perhaps off topic",
+  repeat: "Repeated prompt",
+  quick: "Quick vote",
+  voiding: "Voids battles",
+  rigging: "Perhaps rigging",
+};
+
+function Case({ voter, battle, flags }: ReviewCase) {
+  return (
+    <li className="flex flex-col gap-2 px-4 py-3">
+      {battle ? (
+        <div>
+          <Link to="/battles/$id" params={{ id: battle.id }} className="link block truncate font-medium">
+            {battle.title}
+          </Link>
+          <p className="wrap-anywhere text-muted text-xs">
+            {voter.email} · {OUTCOME_NAMES[battle.vote]} · {battle.counted ? "counts" : "does not count"}{" "}
+            <StandingTags {...voter} />
+          </p>
+        </div>
+      ) : (
+        <p className="wrap-anywhere font-medium">
+          {voter.email} <StandingTags {...voter} />
+        </p>
+      )}
+      {flags.map(({ kind, reason }) => (
+        <p key={reason} className="wrap-anywhere">
+          <span className="tag mr-1 border-transparent bg-warn-soft text-warn">{FLAG_NAMES[kind]}</span>{" "}
+          {reason}
+        </p>
+      ))}
+      <div className="flex flex-wrap items-center gap-2">
+        {battle ? (
+          <RulingActions battle={battle} />
+        ) : (
+          <Decision name="Dismiss" path={`voters/${voter.id}`} body={{}} />
+        )}
+        <span className="grow" />
+        <VoterActions voter={voter} />
+      </div>
+    </li>
+  );
+}
+
+function Log() {
+  const query = useInfiniteQuery({
+    queryKey: ["actions"],
+    queryFn: ({ pageParam }) => get<ActionLog>(`/review/actions${pageParam ? `?before=${pageParam}` : ""}`),
+    initialPageParam: 0,
+    getNextPageParam: (page) => page.next,
+    select: ({ pages }) => pages.flatMap((page) => page.actions),
+  });
+  return (
+    <Section title="Log">
+      <Loaded query={query}>
+        {(actions) =>
+          actions.length === 0 ? (
+            <Empty>No admin has decided anything yet.</Empty>
+          ) : (
+            <ul className="card divide-y">
+              {actions.map(({ id, summary, note, voter, admin, battleId, createdAt, undoneBy }) => (
+                <li key={id} className="flex flex-wrap items-center gap-2 px-4 py-2.5">
+                  <div className="wrap-anywhere min-w-0 grow basis-64">
+                    <p className={undoneBy ? "line-through" : ""}>{note ? `${summary}: ${note}` : summary}</p>
+                    <p className="text-muted text-xs">
+                      {battleId ? (
+                        <Link to="/battles/$id" params={{ id: battleId }} className="link">
+                          A battle of {voter}
+                        </Link>
+                      ) : (
+                        voter
+                      )}{" "}
+                      · by {admin}, {dateTime(createdAt)}
+                      {undoneBy && ` · undone by ${undoneBy}`}
+                    </p>
+                  </div>
+                  {!undoneBy && <Decision name="Undo" path={`actions/${id}/undo`} body={{}} />}
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+      {query.hasNextPage && (
+        <button type="button" className="button self-center" onClick={() => query.fetchNextPage()}>
+          Show older actions
+        </button>
+      )}
+    </Section>
+  );
+}
+
+export const ReviewPage = requires("admin", function Review() {
+  const query = useQuery(route<ReviewQueue>("/review"));
+  return (
+    <AdminPage
+      title="Review"
+      lead="A flag changes nothing until you decide. The arena looks for new ones every ten minutes."
+      actions={<Decision name="Look now" path="run" body={{}} />}
+    >
+      <Loaded query={query}>
+        {({ cases, openFlags }) => (
+          <Section
+            title="Queue"
+            lead={
+              openFlags > 0 && `${count(openFlags, "open flag")}. A battle's title opens its conversation.`
+            }
+          >
+            {cases.length === 0 ? (
+              <Empty>Nothing waits for review.</Empty>
+            ) : (
+              <ul className="card divide-y">
+                {cases.map((one) => (
+                  <Case key={one.battle?.id ?? one.voter.id} {...one} />
+                ))}
+              </ul>
+            )}
+          </Section>
+        )}
+      </Loaded>
+      <Log />
+    </AdminPage>
+  );
+});

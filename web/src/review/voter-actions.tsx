@@ -1,0 +1,33 @@
+import type { Standing } from "../../../src/protocol/account.ts";
+import type { ReviewCase } from "../../../src/protocol/review.ts";
+import { Decision } from "./decision.tsx";
+
+export function StandingTags({ banned, setAside }: Standing) {
+  return (
+    <>
+      {banned && <span className="tag text-bad">Banned</span>}{" "}
+      {setAside && <span className="tag">Votes set aside</span>}
+    </>
+  );
+}
+
+export function VoterActions({ voter: { id, email, banned, setAside } }: Pick<ReviewCase, "voter">) {
+  const path = `voters/${id}`;
+  return (
+    <>
+      <Decision
+        quiet
+        name={setAside ? "Count votes again" : "Set votes aside"}
+        path={path}
+        body={{ setAside: !setAside }}
+      >
+        {setAside ? `The votes of ${email} count again.` : `No vote of ${email} counts, past or future.`}
+      </Decision>
+      <Decision quiet name={banned ? "Lift ban" : "Ban"} path={path} body={{ banned: !banned }}>
+        {banned
+          ? `${email} can use the arena again.`
+          : `${email} can no longer battle or vote. Their earlier votes stay unless you set them aside.`}
+      </Decision>
+    </>
+  );
+}
