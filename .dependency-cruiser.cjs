@@ -3,6 +3,7 @@ const layers = [
   "cli",
   "server",
   "worker",
+  "task-sets",
   "datasets",
   "submissions",
   "battles",

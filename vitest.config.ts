@@ -1,12 +1,29 @@
 import { defineConfig } from "vitest/config";
 
+/** The store, battle and access tests, which run on both databases. */
+const ON_BOTH = "store,battle-rules,accounts,access,identities,valid-votes,spending,open-data,task-sets";
+
+const shared = {
+  // These only end a test that hangs. No test measures speed.
+  testTimeout: 240_000,
+  hookTimeout: 240_000,
+  expect: { poll: { timeout: 90_000, interval: 25 } },
+};
+
 export default defineConfig({
   test: {
-    include: ["src/**/*.test.ts", "web/src/**/*.test.ts", "tests/**/*.test.ts"],
-    // These only end a test that hangs. No test measures speed.
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
-    expect: { poll: { timeout: 60_000, interval: 25 } },
     maxWorkers: 2,
+    globalSetup: "tests/helpers/postgres.ts",
+    projects: [
+      { test: { ...shared, name: "all", include: ["{src,web/src,tests}/**/*.test.ts"] } },
+      {
+        test: {
+          ...shared,
+          name: "postgres",
+          include: [`tests/{${ON_BOTH}}.test.ts`],
+          env: { TEST_STORE: "postgres" },
+        },
+      },
+    ],
   },
 });

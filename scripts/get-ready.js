@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { findChromium, findOnPath, installSystemPackages } from "./system-packages.js";
+import { findChromium, findOnPath, findPostgres, installSystemPackages } from "./system-packages.js";
 
 const BUILD_INPUTS = ["src", "web", "package.json", "package-lock.json", "tsdown.config.ts"];
 const isLinux = process.platform === "linux";
@@ -56,6 +56,7 @@ async function installSystemTools(purpose) {
   if (purpose === "test") {
     Object.assign(wanted, {
       chromium: findChromium,
+      postgresql: findPostgres,
       curl: () => findOnPath("curl"),
       venv: () => succeeds("/usr/bin/python3", "-c", "import ensurepip"),
     });

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { accessSync, constants } from "node:fs";
-import { delimiter, join } from "node:path";
+import { accessSync, constants, existsSync, readdirSync, realpathSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline/promises";
 
 /** How each package manager installs, and what it calls the things that the arena may need. */
@@ -17,12 +17,12 @@ const MANAGERS = [
   {
     program: "dnf",
     commands: [["install", "-y"]],
-    names: { compiler: ["gcc-c++", "make", "python3"], venv: ["python3"] },
+    names: { compiler: ["gcc-c++", "make", "python3"], venv: ["python3"], postgresql: ["postgresql-server"] },
   },
   {
     program: "zypper",
     commands: [["--non-interactive", "install"]],
-    names: { compiler: ["gcc-c++", "make", "python3"], venv: ["python3"] },
+    names: { compiler: ["gcc-c++", "make", "python3"], venv: ["python3"], postgresql: ["postgresql-server"] },
   },
   {
     program: "pacman",
@@ -57,6 +57,16 @@ export function findOnPath(...names) {
 
 export function findChromium() {
   return process.env.CHROMIUM ?? findOnPath("chromium", "chromium-browser", "google-chrome");
+}
+
+/** The folder of PostgreSQL's server programs, which Debian keeps off PATH. */
+export function findPostgres() {
+  const root = "/usr/lib/postgresql";
+  const versions = existsSync(root) ? readdirSync(root).sort((one, other) => other - one) : [];
+  const initdb = [...versions.map((version) => join(root, version, "bin/initdb")), findOnPath("initdb")].find(
+    (path) => path && existsSync(path),
+  );
+  return initdb && dirname(realpathSync(initdb));
 }
 
 async function agrees(question) {

@@ -13,10 +13,10 @@ const RULES = [
   [/^GET \/battles\/\{id\}/, "viewer"],
   [/^(POST|PUT) \/battles\/\{id\}/, "owner"],
   [
-    /^\w+ \/(review|people|invitations|setup|status|providers|contestants|time-limit)|^(POST|PUT) \/submissions\/|^GET \/metrics|^PUT \/task-sets\/\{id\}\/counts/,
+    /^\w+ \/(review|people|invitations|setup|status|providers|contestants|time-limit|presets)|^(POST|PUT) \/submissions\/|^GET \/metrics|^PUT \/task-sets\/\{id\}\/counts/,
     "admin",
   ],
-  [/^(POST|PUT) \/task-sets(?!\/\{id\}\/end-judging)|^GET \/contenders/, "member"],
+  [/^(POST|PUT) \/task-sets(?!\/\{id\}\/end-judging)|^GET \/pool/, "member"],
   [/^\w+ \/(battles|account|terms\/accept|repository|submissions|judging|task-sets)/, "voter"],
 ];
 

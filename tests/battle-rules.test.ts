@@ -235,12 +235,10 @@ describe("votes", () => {
     await voter.put(`/battles/${id}/vote`, { outcome: "a" });
     const before = await votes();
 
-    await sql`create trigger broken before insert on events begin select raise(abort, 'disk I/O error'); end`.execute(
-      arena.db,
-    );
+    await sql`alter table events rename to broken`.execute(arena.db);
     expect((await voter.call("PUT", `/battles/${id}/vote`, { outcome: "b" })).status).toBe(500);
     expect((await voter.call("POST", `/battles/${id}/reveal`, {})).status).toBe(500);
-    await sql`drop trigger broken`.execute(arena.db);
+    await sql`alter table broken rename to events`.execute(arena.db);
 
     expect(await voter.get(`/battles/${id}`)).toMatchObject({ state: "open", vote: "a" });
     expect(await votes()).toBe(before);

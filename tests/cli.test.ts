@@ -2,26 +2,11 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { closeLater, model } from "./helpers/arena.ts";
-import { cli, processesWith, serve, uniqueSleep } from "./helpers/cli.ts";
+import { cli, processesWith, serve, signIn, uniqueSleep, withConfig } from "./helpers/cli.ts";
 import { bothRounds, collect, createClient } from "./helpers/client.ts";
-import { temporaryFolder, writeFiles } from "./helpers/files.ts";
+import { temporaryFolder } from "./helpers/files.ts";
 import { serveOnLoopback } from "./helpers/loopback.ts";
 import { startProvider } from "./helpers/provider.ts";
-
-const withConfig = (config, files = {}) =>
-  writeFiles(temporaryFolder(), {
-    "arena.yaml": typeof config === "string" ? config : JSON.stringify(config),
-    ...files,
-  });
-
-async function signIn(cwd, target) {
-  const client = createClient(
-    target,
-    (await cli(["token", "admin@example.com", "--role", "admin"], { cwd })).stdout.trim(),
-  );
-  await client.post("/terms/accept", {});
-  return client;
-}
 
 describe("bad input gets one message and no stack", () => {
   const PROVIDER = 'providers: { p: { protocol: openai, baseUrl: "http://127.0.0.1:9/v1" } }\n';
@@ -160,7 +145,7 @@ describe("the end of the server", () => {
     );
   });
 
-  test.each(["SIGKILL", "SIGTERM"])(
+  test.each(["SIGKILL", "SIGINT"])(
     "by %s in mid-round leaves no process behind, and the round is rerun from where the last one ended",
     async (signal) => {
       const provider = closeLater(await startProvider(() => ({ text: "Before", ending: "hang" })));

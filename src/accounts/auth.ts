@@ -3,7 +3,7 @@ import { createAuthEndpoint } from "better-auth/api";
 import { setSessionCookie } from "better-auth/cookies";
 import { z } from "zod";
 import { deriveKey } from "../config/secret.ts";
-import type { Db } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 
 /** Starts a session for someone whom a one-time link has vouched for. It has no URL. */
 const startSession = createAuthEndpoint(
@@ -17,11 +17,11 @@ const startSession = createAuthEndpoint(
 );
 
 /** Passwords and sessions. Only our own routes call this: better-auth's routes are not mounted. */
-export function createAuth(options: { db: Db; secret: string; url: string }) {
+export function createAuth(options: { store: Store; secret: string; url: string }) {
   return betterAuth({
     baseURL: options.url,
     secret: deriveKey(options.secret, "sessions").toString("base64"),
-    database: { db: options.db, type: "sqlite", transaction: true },
+    database: { db: options.store.db, type: options.store.kind, transaction: true },
     user: { modelName: "people" },
     session: { modelName: "sessions", expiresIn: 30 * 24 * 3600, disableSessionRefresh: true },
     account: { modelName: "credentials" },

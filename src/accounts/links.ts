@@ -1,9 +1,10 @@
 // One-time links stand in for e-mail, which the arena does not send.
 
+import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { Role } from "../protocol/vocabulary.ts";
 import type { Db } from "../store/store.ts";
-import { ensurePerson } from "./people.ts";
+import { ensurePerson, selectPeople } from "./people.ts";
 import { hashToken, newToken } from "./tokens.ts";
 
 const LIFETIME_MS = 7 * 24 * 3600_000;
@@ -13,7 +14,8 @@ type NewLink = { kind: "invitation"; role: Role } | { kind: "owner" | "reset"; p
 
 /** Returns the link's path. The token is in its fragment, which no log or referrer sees. */
 export async function createLink(db: Db, link: NewLink): Promise<string> {
-  if (link.kind !== "invitation") {
+  // Each server prints an owner's link of its own.
+  if (link.kind === "reset") {
     await db.deleteFrom("links").where("personId", "=", link.personId).execute();
   }
   const token = newToken();
@@ -50,16 +52,24 @@ export async function withLink<T>(
   }
 }
 
+/** The account of whoever runs the arena. If that was deleted, it starts afresh. */
+export async function ensureOwner(db: Db): Promise<Person> {
+  await db
+    .updateTable("people")
+    .set({ ...OWNER, name: "owner", deletedAt: null })
+    .where("id", "=", OWNER.id)
+    .where("deletedAt", "is not", null)
+    .execute();
+  return (await selectPeople(db).where("id", "=", OWNER.id).executeTakeFirst()) ?? ensurePerson(db, OWNER);
+}
+
 /** A link that signs the owner in as admin, or null once the owner has another way to sign in. */
 export async function createOwnerLink(db: Db): Promise<string | null> {
-  const existing = await db
-    .selectFrom("people")
-    .select(["id", "deletedAt"])
-    .where("id", "=", OWNER.id)
+  const { id } = await ensureOwner(db);
+  const credential = await db
+    .selectFrom("credentials")
+    .select("id")
+    .where("userId", "=", id)
     .executeTakeFirst();
-  if (existing?.deletedAt) return null;
-  const owner = existing ?? (await ensurePerson(db, OWNER));
-  if (await db.selectFrom("credentials").select("id").where("userId", "=", owner.id).executeTakeFirst())
-    return null;
-  return createLink(db, { kind: "owner", personId: owner.id });
+  return credential ? null : createLink(db, { kind: "owner", personId: id });
 }

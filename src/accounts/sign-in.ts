@@ -91,7 +91,10 @@ async function replacePassword({ store, auth }: Services, personId: string, pass
 }
 
 export function signInAsOwner({ store, auth }: Services, token: string): Promise<string[]> {
-  return withLink(store.db, { kind: "owner", token }, (link) => startSession(auth, link.personId ?? ""));
+  return withLink(store.db, { kind: "owner", token }, async (link) => {
+    await store.db.deleteFrom("links").where("kind", "=", "owner").execute();
+    return startSession(auth, link.personId ?? "");
+  });
 }
 
 export function resetPassword(services: Services, input: { token: string; password: string }) {

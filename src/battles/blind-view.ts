@@ -2,6 +2,7 @@
 
 import { createTraceRemover, type TraceRemover } from "../agents/traces.ts";
 import { listContestants } from "../contestants/pool.ts";
+import type { Person } from "../protocol/account.ts";
 import type { Battle, BattleEvent, Round } from "../protocol/battle.ts";
 import type { OutputEvent } from "../protocol/output.ts";
 import { bySide, labelOf } from "../protocol/vocabulary.ts";
@@ -54,6 +55,7 @@ function blindLens(traces: TraceRemover): Lens {
   return {
     battle: ({ counted, reason, sides, ...battle }) => ({
       ...battle,
+      ...(battle.state === "revealed" && { counted, reason }),
       sides: bySide((side) => ({ rounds: sides[side].rounds.map((round) => blindRound(traces, round)) })),
     }),
     event: (event) =>
@@ -62,9 +64,23 @@ function blindLens(traces: TraceRemover): Lens {
   };
 }
 
-/** Blind until the reveal, for admins too, since they also vote. */
-export async function lensFor(db: Db, battle: Pick<LoadedBattle, "arena" | "state">): Promise<Lens> {
-  if (battle.state === "revealed") return CLEAR;
+export async function hasEndedJudging(db: Db, setId: string, viewer: Person | null): Promise<boolean> {
+  const judge = db
+    .selectFrom("judges")
+    .select("endedAt")
+    .where("setId", "=", setId)
+    .where("personId", "=", viewer?.id ?? "");
+  return (await judge.executeTakeFirst()) !== undefined;
+}
+
+/** Blind until the reveal, and in a task set until the viewer has ended judging. For admins too, since they also vote. */
+export async function lensFor(
+  db: Db,
+  battle: Pick<LoadedBattle, "arena" | "state" | "setId">,
+  viewer: Person | null,
+): Promise<Lens> {
+  if (battle.state === "revealed" && (!battle.setId || (await hasEndedJudging(db, battle.setId, viewer))))
+    return CLEAR;
   if (battle.arena === "chat") return blindLens(NO_TRACES);
   const pool = (await listContestants(db, "agent")).filter(
     ({ status }) => status === "active" || status === "retired",

@@ -13,6 +13,7 @@ export interface Run {
   run: number;
   number: number;
   seat: Seat | null;
+  setId: string | null;
 }
 
 export async function seatOf(db: Db, roundId: string): Promise<Seat | null> {
@@ -28,18 +29,24 @@ export async function seatOf(db: Db, roundId: string): Promise<Seat | null> {
 /** Moves a queued round to running. Null if it was stopped or taken in the meantime. */
 export async function claimRound(
   write: Write,
-  { id: roundId, arena }: { id: string; arena: Arena },
+  { id: roundId, arena, batch }: { id: string; arena: Arena; batch: string },
+  workerId: string,
 ): Promise<Run | null> {
   const seat = await seatOf(write.db, roundId);
   const startEvent = seat ? (await lockBattle(write, seat.battleId)).lastEvent : 0;
-  const round = await write.db
+  const claimed = await write.db
     .updateTable("rounds")
-    .set({ status: "running", startEvent })
+    .set({ status: "running", startEvent, workerId })
     .where("id", "=", roundId)
     .where("status", "=", "queued")
-    .returning(["run", "number"])
+    // A round that another worker has run and queued again in the meantime has a new batch, and may not be due.
+    .where("batch", "=", batch)
+    .returning(["run", "number", "setId", "attemptId"])
     .executeTakeFirst();
-  if (!round) return null;
+  if (!claimed) return null;
+  const { attemptId, ...round } = claimed;
+  if (arena === "agent")
+    await write.db.updateTable("attempts").set({ workerId }).where("id", "=", attemptId).execute();
 
   const state = { status: "running", failure: null, changes: null } as const;
   if (seat) {
@@ -74,6 +81,13 @@ export async function loadJob(db: Db, run: Run) {
     history,
     task,
     attachments,
+    set: run.setId
+      ? await db
+          .selectFrom("taskSets")
+          .select(["id", "budget"])
+          .where("id", "=", run.setId)
+          .executeTakeFirst()
+      : undefined,
     contestant: await getContestant(db, contestantId),
   };
 }

@@ -1,12 +1,10 @@
 import { getContestant } from "../contestants/pool.ts";
 import { type Disclosure, findDisclosure, namesOf } from "../moderation/identity.ts";
 import type { OutputEvent } from "../protocol/output.ts";
-import type { Side } from "../protocol/vocabulary.ts";
 import { fromJson } from "../store/json.ts";
 import type { Db } from "../store/store.ts";
 import { attachmentText, isImage, selectAttachments } from "./attachments.ts";
-import { outputSoFar } from "./events.ts";
-import type { LoadedBattle } from "./load.ts";
+import { outputSoFar, type Seat } from "./events.ts";
 
 const wordsIn = (event: OutputEvent) =>
   event.type === "text" || event.type === "reasoning" ? [event.text] : [];
@@ -17,14 +15,17 @@ function repositoryIn(event: OutputEvent): string[] {
 }
 
 /** Rule 9, over all that a side has shown, also in a round that is still running. */
-export async function disclosureBy(db: Db, battle: LoadedBattle, side: Side): Promise<Disclosure | null> {
-  const { attempt } = battle.sides[side];
+export async function disclosureBy(
+  db: Db,
+  attempt: { id: string; taskId: string; contestantId: string },
+  seat?: Seat,
+): Promise<Disclosure | null> {
   const task = await db
     .selectFrom("tasks")
-    .select(["context", "repository"])
-    .where("id", "=", battle.taskId)
+    .select(["arena", "context", "repository"])
+    .where("id", "=", attempt.taskId)
     .executeTakeFirstOrThrow();
-  const attachments = await selectAttachments(db, battle.taskId).select("data").execute();
+  const attachments = await selectAttachments(db, attempt.taskId).select("data").execute();
   const rounds = await db
     .selectFrom("rounds")
     .select(["prompt", "status", "text", "timeline", "patch", "startEvent"])
@@ -40,8 +41,8 @@ export async function disclosureBy(db: Db, battle: LoadedBattle, side: Side): Pr
   ];
   for (const round of rounds) {
     const { text, timeline } =
-      round.status === "running"
-        ? await outputSoFar(db, battle.arena, { battleId: battle.id, side }, round.startEvent)
+      seat && round.status === "running"
+        ? await outputSoFar(db, task.arena, seat, round.startEvent)
         : { text: round.text, timeline: fromJson(round.timeline) ?? [] };
     const patch = round.patch?.toString() ?? "";
     prose.push(text, ...timeline.flatMap(wordsIn));

@@ -6,7 +6,9 @@ import { activePool, type Contestant } from "../contestants/pool.ts";
 import { audienceFor } from "../leaderboard/filter.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { Arena, Side } from "../protocol/vocabulary.ts";
+import { labelOf } from "../protocol/vocabulary.ts";
 import { type PairChance, pairChances, pickPair } from "../ratings/pairing.ts";
+import { fromJson } from "../store/json.ts";
 import type { BattleServices } from "./services.ts";
 
 export interface Pool {
@@ -17,18 +19,37 @@ export interface Pool {
 
 export interface Draw {
   sides: Record<Side, Contestant>;
-  /** The chance of this pair, whichever way round. */
-  probability: number;
+  /** The chance of this pair, whichever way round. Null for a pair that was chosen. */
+  probability: number | null;
 }
 
 /** Not `Math.random`, whose next values a voter could work out from past draws. */
-const random = () => randomInt(2 ** 47) / 2 ** 47;
+export const random = () => randomInt(2 ** 47) / 2 ** 47;
+
+/** For each contestant, why it cannot run now, or null. With workers elsewhere, an agent is ready if one of them has it. */
+export async function problemsOf(
+  services: BattleServices,
+  contestants: Contestant[],
+): Promise<(string | null)[]> {
+  const workers =
+    services.workers === "own"
+      ? null
+      : await services.store.db.selectFrom("workers").select("agents").execute();
+  return Promise.all(
+    contestants.map(async ({ id, arena, spec }) => {
+      if (!workers || arena === "chat") return readinessProblem(services, spec);
+      return workers.some(({ agents }) => fromJson(agents).includes(id))
+        ? null
+        : "No running worker has this agent and a sandbox.";
+    }),
+  );
+}
 
 /** The active contestants that can run now. Throws, with the cause, if they are too few for a battle. */
 export async function readyPool(services: BattleServices, arena: Arena): Promise<Pool> {
-  if (arena === "agent") requireSandbox(services.sandbox);
   const { practice, contestants } = await activePool(services.store.db, arena);
-  const problems = await Promise.all(contestants.map(({ spec }) => readinessProblem(services, spec)));
+  const problems = await problemsOf(services, contestants);
+  if (arena === "agent" && services.workers === "own") requireSandbox(services.sandbox);
   const ready = contestants.filter((_, index) => problems[index] === null);
   if (ready.length >= 2) return { arena, practice, contestants: ready };
   throw new ArenaError(
@@ -54,9 +75,36 @@ export async function drawPair({ config, leaderboard, store }: BattleServices, p
     (_, index): PairChance => ({ pair: [index, index], probability: selfMatchShare / contestants.length }),
   );
   const { pair, probability } = pickPair([...selfMatches, ...pairs], random());
-  const [a, b] = (random() < 0.5 ? pair : pair.toReversed()).map((index) => contestants[index]);
-  if (!a || !b) throw new Error("The draw fell outside the pool.");
-  return { sides: { a, b }, probability };
+  return { sides: shuffled(pair.map((index) => contestants[index])), probability };
+}
+
+export function shuffled<T>(pair: (T | undefined)[]): Record<Side, T> {
+  const [a, b] = random() < 0.5 ? pair : pair.toReversed();
+  if (a === undefined || b === undefined) throw new Error("A battle needs two sides.");
+  return { a, b };
+}
+
+/** A chosen pair is still blind as to which side is which. */
+export const choosePair = ({ contestants }: Pool): Draw => ({
+  sides: shuffled(contestants),
+  probability: null,
+});
+
+/** The contestants that someone names: by id, by label or, where that is enough, by name alone. */
+export function namedIn(pool: Pool, names: string[]): Pool {
+  const contestants = names.map((name) => {
+    const goesBy = (text: string) => text.toLowerCase() === name.trim().toLowerCase();
+    const exact = pool.contestants.filter((one) => one.id === name || goesBy(labelOf(one)));
+    const [found, other] = exact.length > 0 ? exact : pool.contestants.filter((one) => goesBy(one.name));
+    if (found && !other) return found;
+    const known = pool.contestants.map((one) => `"${labelOf(one)}"`).join(", ");
+    throw new ArenaError(
+      400,
+      "unknown_contestant",
+      `"${name}" is not one of the ${pool.arena} arena's ready contestants: ${known}.`,
+    );
+  });
+  return { ...pool, contestants };
 }
 
 /** The pool in a random order, for replacing a side whose provider has failed. */

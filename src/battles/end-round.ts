@@ -9,11 +9,11 @@ import { FAILURES } from "../protocol/failures.ts";
 import type { Changes } from "../protocol/output.ts";
 import { storable } from "../protocol/text.ts";
 import { fromJson, toJson } from "../store/json.ts";
-import type { Store, Write } from "../store/store.ts";
-import { type Run, seatOf } from "./claim-round.ts";
+import type { Write } from "../store/store.ts";
+import type { Run } from "./claim-round.ts";
 import { substitutes } from "./draw.ts";
 import { canTake } from "./eligibility.ts";
-import { appendEvents, outputSoFar, type Seat } from "./events.ts";
+import { appendEvents, type Seat } from "./events.ts";
 import { lockBattle } from "./load.ts";
 import { addAttempt, queueRounds, requeueRound } from "./queue-rounds.ts";
 import type { BattleServices } from "./services.ts";
@@ -22,8 +22,6 @@ const RETRY_DELAY_MS = 250;
 const MAX_RETRY_DELAY_MS = 30_000;
 /** The two that were drawn, and at most four substitutes. */
 const MAX_ATTEMPTS = 6;
-/** A round that has been cut off this often may be what brings the arena down. */
-const MAX_INTERRUPTED_RUNS = 20;
 
 export interface RoundResult extends RoundEnding {
   output: Output;
@@ -36,7 +34,7 @@ const hasShown = ({ text, timeline }: Output) =>
   text !== "" || timeline.some(({ type }) => type !== "status");
 
 /** Locks a round if this is still its current run, and notes whether the voter has now seen any of it. */
-async function lockRun(write: Write, { roundId, run, seat }: Run, output: Output) {
+export async function lockRun(write: Write, { roundId, run, seat }: Run, output: Output) {
   if (seat) await lockBattle(write, seat.battleId);
   return write.db
     .updateTable("rounds")
@@ -48,7 +46,7 @@ async function lockRun(write: Write, { roundId, run, seat }: Run, output: Output
     .executeTakeFirst();
 }
 
-async function saveResult(
+export async function saveResult(
   write: Write,
   roundId: string,
   { output, trouble, tokens, ...result }: RoundResult,
@@ -73,7 +71,11 @@ async function saveResult(
     .execute();
 }
 
-async function announceEnd(write: Write, { seat, number }: Run, { status, trouble, changes }: RoundResult) {
+export async function announceEnd(
+  write: Write,
+  { seat, number }: Run,
+  { status, trouble, changes }: RoundResult,
+) {
   write.publish("closed");
   if (!seat) return;
   const state = { status, failure: trouble?.failure ?? null, changes: changes ?? null };
@@ -134,11 +136,16 @@ async function noteHealth(write: Write, attemptId: string, { status, trouble }: 
 }
 
 /** Records how a run ended. Does nothing if the round has been given to a later run since. */
-export async function endRound(services: BattleServices, run: Run, result: RoundResult): Promise<void> {
+export async function endRound(
+  services: BattleServices,
+  run: Run,
+  result: RoundResult,
+  onEnded: (write: Write, attemptId: string) => Promise<void>,
+): Promise<void> {
   // A stall ends as timed out. It has used up the time of the round, so whether to wait again is for the voter.
   const fault = result.status === "failed" && result.trouble ? FAILURES[result.trouble.failure].fault : null;
   const isWorthRetrying = fault === "provider" || fault === "arena";
-  const mayRedraw = isWorthRetrying && run.number === 1;
+  const mayRedraw = isWorthRetrying && run.number === 1 && run.seat !== null;
   const candidates = mayRedraw ? await substitutes(services, run.arena) : [];
 
   await services.store.write(async (write) => {
@@ -151,52 +158,22 @@ export async function endRound(services: BattleServices, run: Run, result: Round
     await saveResult(write, run.roundId, ending);
     await noteHealth(write, round.attemptId, result);
 
+    if (run.setId && fault === "budget") {
+      await write.db
+        .updateTable("taskSets")
+        .set({ state: "out_of_budget" })
+        .where("id", "=", run.setId)
+        .execute();
+      return requeueRound(write, { id: run.roundId, seat: null }, { retries: round.retries });
+    }
     if (goesOn && round.retries === 0) {
       const delayMs = Math.ceil(Math.min(result.trouble?.retryAfterMs ?? RETRY_DELAY_MS, MAX_RETRY_DELAY_MS));
       return requeueRound(write, { id: run.roundId, seat: run.seat }, { retries: 1, delayMs });
     }
     const isRedrawn =
       goesOn && run.seat && !round.shown && (await redraw(write, run.seat, round.prompt, candidates));
-    if (!isRedrawn) await announceEnd(write, run, ending);
+    if (isRedrawn) return;
+    await announceEnd(write, run, ending);
+    await onEnded(write, round.attemptId);
   });
-}
-
-/** Reruns the rounds that were running when the last worker ended. Call it before a worker takes any. */
-export async function recoverRounds(store: Store): Promise<void> {
-  const interrupted = await store.db
-    .selectFrom("rounds")
-    .innerJoin("attempts", "attempts.id", "rounds.attemptId")
-    .innerJoin("tasks", "tasks.id", "attempts.taskId")
-    .select(["rounds.id as roundId", "run", "number", "startEvent", "arena"])
-    .where("status", "=", "running")
-    .execute();
-
-  for (const { startEvent, ...found } of interrupted) {
-    await store.write(async (write) => {
-      const run = { ...found, seat: await seatOf(write.db, found.roundId) };
-      const output = run.seat
-        ? await outputSoFar(write.db, run.arena, run.seat, startEvent)
-        : { text: "", timeline: [] };
-      const round = await lockRun(write, run, output);
-      if (!round) return;
-      if (!round.stopRequested && run.run < MAX_INTERRUPTED_RUNS) {
-        return requeueRound(write, { id: run.roundId, seat: run.seat }, { retries: round.retries });
-      }
-      // A model's text so far is all there was. An agent's edits were lost with its sandbox.
-      const isWhole = round.stopRequested && run.arena === "chat";
-      const trouble = isWhole
-        ? null
-        : ({ failure: "arena_error", detail: "The arena ended during this round." } as const);
-      const result: RoundResult = {
-        status: isWhole ? "stopped" : "failed",
-        trouble,
-        output,
-        tokens: null,
-        cost: null,
-        seconds: 0,
-      };
-      await saveResult(write, run.roundId, result);
-      await announceEnd(write, run, result);
-    });
-  }
 }

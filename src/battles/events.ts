@@ -1,6 +1,7 @@
 import { appendOutput, type Output } from "../protocol/apply-event.ts";
 import type { BattleEvent } from "../protocol/battle.ts";
 import type { Arena, Side } from "../protocol/vocabulary.ts";
+import { insertAll } from "../store/insert-all.ts";
 import { fromJson, toJson } from "../store/json.ts";
 import type { Db, Write } from "../store/store.ts";
 
@@ -9,9 +10,6 @@ export interface Seat {
   battleId: string;
   side: Side;
 }
-
-/** Well under either database's limit on a statement's parameters. */
-const ROWS_PER_INSERT = 2000;
 
 /** Gives events the next numbers in their battle, and returns the last of them. */
 export async function appendEvents(write: Write, battleId: string, events: BattleEvent[]): Promise<number> {
@@ -24,12 +22,7 @@ export async function appendEvents(write: Write, battleId: string, events: Battl
 
   const first = lastEvent - events.length + 1;
   const rows = events.map((event, index) => ({ battleId, number: first + index, event: toJson(event) }));
-  for (let from = 0; from < rows.length; from += ROWS_PER_INSERT) {
-    await write.db
-      .insertInto("events")
-      .values(rows.slice(from, from + ROWS_PER_INSERT))
-      .execute();
-  }
+  await insertAll(write.db, "events", rows);
   write.publish(`battle:${battleId}`);
   return lastEvent;
 }

@@ -20,6 +20,7 @@ const demandOf = ({ voter }: Action, { id, arena }: LoadedBattle, rounds: number
 
 function targetsIn(battle: LoadedBattle, to: FollowUp["to"]) {
   requireOpen(battle);
+  if (battle.setId) throw new ArenaError(409, "side_closed", "A task set's attempts take no follow-ups.");
   return (to === "both" ? SIDES : [to]).map((side) => {
     const { attempt, rounds } = battle.sides[side];
     const tooMany =
@@ -73,6 +74,10 @@ export function resendRound({ store, config }: BattleServices, action: Action, s
       );
     }
     if (!battle.practice) await admit(write, config, demandOf(action, battle, 1));
-    await requeueRound(write, { id: round.id, seat: { battleId: battle.id, side } }, { retries: 0 });
+    await requeueRound(
+      write,
+      { id: round.id, seat: { battleId: battle.id, side } },
+      { retries: 0, delayMs: 0 },
+    );
   });
 }

@@ -17,7 +17,8 @@ export async function closeIdleBattles(store: Store, now = Date.now()): Promise<
     .where("activeAt", "<=", now - REVEAL_AFTER_MS)
     .where((eb) =>
       eb.or([
-        eb("activeAt", "<=", now - EXPIRE_AFTER_MS),
+        // A pair from a task set waits for its judge however long it takes.
+        eb.and([eb("activeAt", "<=", now - EXPIRE_AFTER_MS), eb("setId", "is", null)]),
         eb.exists(eb.selectFrom("votes").select("id").whereRef("battleId", "=", "battles.id")),
       ]),
     )

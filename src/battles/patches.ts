@@ -18,7 +18,7 @@ export interface Moment {
 export function patchBy(db: Db, attemptId: string, round: number) {
   return db
     .selectFrom("rounds")
-    .select(["number", "patch", "changes"])
+    .select(["number", "run", "patch", "changes"])
     .where("attemptId", "=", attemptId)
     .where("number", "<=", round)
     .where("patch", "is not", null)
@@ -35,7 +35,7 @@ export async function viewPatch(
 ): Promise<Buffer> {
   const battle = await loadVisibleBattle(db, battleId, viewer);
   if (battle.arena !== "agent") throw new ArenaError(404, "not_found", "A chat battle has no patches.");
-  const lens = await lensFor(db, battle);
+  const lens = await lensFor(db, battle, viewer);
 
   async function patchAt({ side, round }: Moment): Promise<Buffer> {
     const { attempt, rounds } = battle.sides[side];

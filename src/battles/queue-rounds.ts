@@ -53,22 +53,32 @@ export async function requeueRound(
   const queued = await write.db
     .updateTable("rounds")
     .set((eb) => ({ ...reset, status: "queued", stopRequested: 0, batch: newId(), run: eb("run", "+", 1) }))
-    .set({ retries: options.retries, queuedAt: Date.now() + (options.delayMs ?? 0) })
+    .set({ retries: options.retries, workerId: null })
+    // Without a delay it keeps its place in line.
+    .set({ queuedAt: options.delayMs === undefined ? undefined : Date.now() + options.delayMs })
     .where("id", "=", round.id)
     .returning(["number", "prompt"])
     .executeTakeFirstOrThrow();
   await announce(write, round.seat, queued);
 }
 
-/** The rounds that are due to run, in the order in which they will. */
-export function selectQueued(db: Db) {
+/** The rounds that are due to run, in the order in which they will: a task set's, or those that someone is waiting for. */
+export function selectQueued(db: Db, setId: string | null = null) {
   return db
     .selectFrom("rounds")
     .innerJoin("attempts", "attempts.id", "rounds.attemptId")
     .innerJoin("tasks", "tasks.id", "attempts.taskId")
-    .select(["rounds.id", "rounds.batch", "tasks.arena"])
+    .select([
+      "rounds.id",
+      "rounds.batch",
+      "tasks.arena",
+      "attempts.contestantId",
+      "attempts.workerId as holder",
+    ])
     .where("rounds.status", "=", "queued")
+    .where("rounds.setId", setId ? "=" : "is", setId)
     .where("rounds.queuedAt", "<=", Date.now())
     .orderBy("rounds.queuedAt")
     .orderBy("rounds.batch");
 }
+export type Queued = Awaited<ReturnType<ReturnType<typeof selectQueued>["execute"]>>[number];

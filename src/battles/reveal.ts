@@ -48,7 +48,7 @@ export async function reveal(write: Write, battle: LoadedBattle): Promise<void> 
   requireOpen(battle);
   const vote = await makeLatestVoteFinal(write, battle);
   await rule(write, battle.id, { ...(await arenaRuling(write, battle, vote)), decidedBy: "arena" });
-  await noteNamesShown(write, battle);
+  if (!battle.setId) await noteNamesShown(write, battle);
   await closeBattle(write, battle, "revealed");
 }
 

@@ -33,6 +33,8 @@ export async function arenaRuling(
   battle: LoadedBattle,
   vote: { overFailure: number },
 ): Promise<Ruling> {
+  // A task set pairs only attempts that are fit to be judged.
+  if (battle.setId) return COUNTS;
   if (battle.drawProbability === null)
     return { cause: "chosen_pair", reason: "The pair was chosen, not drawn by the arena." };
   const failure = failureIn(battle, vote);
@@ -40,7 +42,10 @@ export async function arenaRuling(
 
   let ruling = COUNTS;
   for (const side of battle.practice ? [] : SIDES) {
-    const disclosure = await disclosureBy(write.db, battle, side);
+    const disclosure = await disclosureBy(write.db, battle.sides[side].attempt, {
+      battleId: battle.id,
+      side,
+    });
     if (!disclosure) continue;
     const isStated = disclosure.kind === "statement";
     const reason = `Side ${side.toUpperCase()} ${isStated ? "said who it is" : "mentioned its own name or maker"}: “${disclosure.quote}”`;

@@ -1,3 +1,4 @@
+import type { EventEmitter } from "node:events";
 import type { Logger } from "pino";
 import type { DataFolder } from "../config/data-folder.ts";
 import type { Config } from "../config/schema.ts";
@@ -11,6 +12,13 @@ import type { Store } from "../store/store.ts";
 export interface BattleServices {
   config: Config;
   log: Logger;
+  /** What has happened in this process, for its metrics. */
+  events: EventEmitter<{
+    request: [{ method: string; route: string; status: number; seconds: number }];
+    run: [{ arena: string; status: string; failure: string; seconds: number }];
+  }>;
+  /** Whether rounds are run only from this data folder, or by any number of workers that share the database. */
+  workers: "own" | "shared";
   folder: DataFolder;
   store: Store;
   providers: Providers;

@@ -6,6 +6,12 @@ import { type Action, actOnBattle } from "./load.ts";
 /** Opens a revealed battle to whoever has its link, or closes it again. Its voter's name is never shown. */
 export function shareBattle(store: Store, action: Action, shared: boolean): Promise<void> {
   return actOnBattle(store, action, async ({ db }, battle) => {
+    if (battle.setId)
+      throw new ArenaError(
+        409,
+        "in_task_set",
+        "A task set's battles cannot be shared, since others may still judge them.",
+      );
     if (battle.state !== "revealed")
       throw new ArenaError(409, "not_revealed", "A battle can be shared once it is revealed.");
     await db

@@ -2,12 +2,13 @@ import { currentTerms, requireTerms } from "../accounts/terms.ts";
 import { flagOffTopic } from "../moderation/flags.ts";
 import { judgeLocally, judgePrompt } from "../moderation/guardrail.ts";
 import type { Person } from "../protocol/account.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
 import type { NewBattle } from "../protocol/battle.ts";
-import { PRACTICE_REPOSITORY, SIDES } from "../protocol/vocabulary.ts";
+import { hasRole, PRACTICE_REPOSITORY, SIDES } from "../protocol/vocabulary.ts";
 import { admit, refuseOverLimits } from "../spending/quota.ts";
 import { newId } from "../store/ids.ts";
 import { bit } from "../store/tables.ts";
-import { drawPair, readyPool } from "./draw.ts";
+import { choosePair, drawPair, namedIn, readyPool } from "./draw.ts";
 import { poolFor } from "./eligibility.ts";
 import { addAttempt, queueRounds } from "./queue-rounds.ts";
 import type { BattleServices } from "./services.ts";
@@ -22,6 +23,9 @@ export async function startBattle(
   const { store, config } = services;
   await requireTerms(services, voter.id);
   const pool = await readyPool(services, input.arena);
+  if (input.contestants && !hasRole(voter.role, "member"))
+    throw new ArenaError(403, "forbidden", "Only members may choose a pair.");
+  const chosen = input.contestants && namedIn(pool, input.contestants);
   const demand = { person: voter, arena: input.arena, rounds: SIDES.length };
   // Once before anything is paid for or fetched, and again when the rounds are queued.
   if (!pool.practice) await refuseOverLimits(store.db, config, demand);
@@ -35,7 +39,9 @@ export async function startBattle(
   };
   const verdict = pool.practice ? judgeLocally(question) : await judgePrompt(services, question);
   const draft = { ...unjudged, needs: { ...unjudged.needs, category: input.category ?? verdict.category } };
-  const draw = await drawPair(services, poolFor(pool, draft.needs));
+  const draw = chosen
+    ? choosePair(poolFor(chosen, draft.needs))
+    : await drawPair(services, poolFor(pool, draft.needs));
   const prepared = await prepareTask(services, voter, draft, Object.values(draw.sides));
   const task = prepared.row;
 

@@ -1,10 +1,10 @@
-import { readinessProblem } from "../agents/readiness.ts";
 import { listContestants } from "../contestants/pool.ts";
 import { FAILURES } from "../protocol/failures.ts";
 import type { Status } from "../protocol/status.ts";
 import { ARENAS, labelOf, UNFINISHED } from "../protocol/vocabulary.ts";
 import { DAY_MS, dayOf, GUARDRAIL } from "../spending/budget.ts";
 import type { Db } from "../store/store.ts";
+import { problemsOf } from "./draw.ts";
 import type { BattleServices } from "./services.ts";
 
 const DAYS_SHOWN = 30;
@@ -49,6 +49,8 @@ export async function viewStatus(services: BattleServices): Promise<Status> {
   const endings = await selectRounds(db)
     .select(["contestantId", "status", "failure", (eb) => eb.fn.countAll<number>().as("rounds")])
     .where("endedAt", ">", now - DAY_MS)
+    // How a task set's runs ended would tell an admin who judges it which result is whose.
+    .where("rounds.setId", "is", null)
     .groupBy(["contestantId", "status", "failure"])
     .execute();
 
@@ -67,7 +69,8 @@ export async function viewStatus(services: BattleServices): Promise<Status> {
       rounds: count(own),
       providerFailures: count(own.filter((row) => faultOf(row) === "provider")),
       ownFailures: count(own.filter((row) => faultOf(row) === "contestant")),
-      problem: (await readinessProblem(services, spec)) ?? (ailing ? FAILURES[ailing.failure].message : null),
+      problem:
+        (await problemsOf(services, [contestant]))[0] ?? (ailing ? FAILURES[ailing.failure].message : null),
       restUntil: ailing && ailing.restUntil > now ? ailing.restUntil : null,
     });
   }

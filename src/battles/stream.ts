@@ -1,3 +1,4 @@
+import type { Person } from "../protocol/account.ts";
 import type { BattleEvent } from "../protocol/battle.ts";
 import { hasEnded, SIDES } from "../protocol/vocabulary.ts";
 import { watch } from "../store/bus.ts";
@@ -20,10 +21,10 @@ function isOver({ state, sides }: LoadedBattle): boolean {
 export async function* streamBattle(
   store: Store,
   start: LoadedBattle,
-  options: { after: number; signal: AbortSignal },
+  options: { viewer: Person | null; after: number; signal: AbortSignal },
 ): AsyncGenerator<{ number: number; event: BattleEvent }[]> {
   let battle = start;
-  let lens = await lensFor(store.db, battle);
+  let lens = await lensFor(store.db, battle, options.viewer);
   let after = Math.min(options.after, battle.lastEvent);
 
   for await (const _ of watch(store.bus, `battle:${battle.id}`, {
@@ -34,12 +35,12 @@ export async function* streamBattle(
       const events = await readEvents(store.db, battle.id, { after, limit: PAGE });
       if (events.some(({ event }) => event.type !== "output")) {
         battle = await store.read((db) => loadBattle(db, battle.id));
-        lens = await lensFor(store.db, battle);
+        lens = await lensFor(store.db, battle, options.viewer);
       }
       yield events.map(({ number, event }) => ({ number, event: lens.event(event) }));
       after = events.at(-1)?.number ?? after;
       hasMore = events.length === PAGE;
     }
-    if (isOver(battle) && after >= battle.lastEvent) return;
+    if (isOver(battle) && (after >= battle.lastEvent || !battle.hasEvents)) return;
   }
 }

@@ -28,7 +28,10 @@ const MAX_ATTACHED_TOKENS = 100_000;
 
 const accessOf = (person: Person) => ({ isMember: hasRole(person.role, "member") });
 
-function forContext({ pin, gitDir, description, linked }: OpenRepository, maxTokens: number) {
+function forContext(
+  { pin, gitDir, description, linked }: Omit<OpenRepository, "isPrivate">,
+  maxTokens: number,
+) {
   return { name: pin.name, gitDir, description, linked, maxTokens };
 }
 
@@ -86,10 +89,10 @@ export async function draftTask(input: NewBattle): Promise<Draft> {
 }
 
 /** Built once, to fit the smaller window, so that every contestant gets the same. An agent reads attachments as files. */
-async function contextFor(
+export async function contextFor(
   { repositories, config }: BattleServices,
   draft: Draft,
-  repository: OpenRepository | null,
+  repository: Omit<OpenRepository, "isPrivate"> | null,
   contestants: Contestant[],
 ): Promise<Context | null> {
   const texts = draft.attachments.filter(

@@ -78,7 +78,7 @@ export function viewBattle(store: Store, viewer: Person | null, id: string): Pro
     const ruling = await currentRuling(db, id);
     const vote = (await votesOn(db, id)).at(-1);
 
-    const lens = await lensFor(db, battle);
+    const lens = await lensFor(db, battle, viewer);
     return lens.battle({
       id,
       arena: battle.arena,
@@ -86,6 +86,13 @@ export function viewBattle(store: Store, viewer: Person | null, id: string): Pro
       practice: battle.practice === 1,
       mine: battle.voterId === viewer?.id,
       shared: battle.shared === 1,
+      set: battle.setId
+        ? await db
+            .selectFrom("taskSets")
+            .select(["id", "name"])
+            .where("id", "=", battle.setId)
+            .executeTakeFirstOrThrow()
+        : null,
       createdAt: battle.createdAt,
       task: {
         ...task,

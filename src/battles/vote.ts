@@ -1,8 +1,10 @@
 import { ArenaError } from "../protocol/arena-error.ts";
+import type { NewVote } from "../protocol/battle.ts";
 import { canVote, standsFailed } from "../protocol/battle-rules.ts";
-import { hasEnded, type Outcome, SIDES } from "../protocol/vocabulary.ts";
+import { hasEnded, SIDES } from "../protocol/vocabulary.ts";
+import { toJson } from "../store/json.ts";
 import type { Db, Store } from "../store/store.ts";
-import { bit } from "../store/tables.ts";
+import { type Bit, bit, type Tables } from "../store/tables.ts";
 import { appendEvents } from "./events.ts";
 import { type Action, actOnBattle, requireOpen } from "./load.ts";
 
@@ -11,8 +13,18 @@ export function votesOn(db: Db, battleId: string) {
   return db.selectFrom("votes").selectAll().where("battleId", "=", battleId).orderBy("id").execute();
 }
 
+/** Who sees a vote counted. A task set's votes stay in the set, unless an admin has let them count. */
+export function audienceOf(
+  task: { private: Bit },
+  { practice, counts }: { practice: Bit; counts: Bit },
+): Tables["votes"]["audience"] {
+  if (!counts) return "set";
+  if (practice) return "practice";
+  return task.private ? "members" : "public";
+}
+
 /** Rule 6: a vote is appended, and moves nothing until the reveal. */
-export function castVote(store: Store, action: Action, outcome: Outcome): Promise<void> {
+export function castVote(store: Store, action: Action, { outcome, reason, tags }: NewVote): Promise<void> {
   return actOnBattle(store, action, async (write, battle) => {
     requireOpen(battle);
     const { sides } = battle;
@@ -25,12 +37,22 @@ export function castVote(store: Store, action: Action, outcome: Outcome): Promis
       .select(["private", "category", "language"])
       .where("id", "=", battle.taskId)
       .executeTakeFirstOrThrow();
-    const realAudience = task.private ? "members" : "public";
+    const set = battle.setId
+      ? await write.db
+          .selectFrom("taskSets")
+          .select(["counts", "practice"])
+          .where("id", "=", battle.setId)
+          .executeTakeFirst()
+      : undefined;
     await write.db
       .insertInto("votes")
       .values({
         arena: battle.arena,
-        source: "live",
+        source: set ? "set" : "live",
+        setId: battle.setId,
+        taskId: set && battle.taskId,
+        reason: reason || null,
+        tags: tags && toJson([...new Set(tags)]),
         battleId: battle.id,
         voterId: battle.voterId,
         contestantA: sides.a.attempt.contestantId,
@@ -45,7 +67,7 @@ export function castVote(store: Store, action: Action, outcome: Outcome): Promis
           .selectFrom("terms")
           .select("allowsPublication")
           .where("version", "=", battle.termsVersion),
-        audience: battle.practice ? "practice" : realAudience,
+        audience: audienceOf(task, { practice: battle.practice, counts: set?.counts ?? 1 }),
         castAt: Date.now(),
       })
       .execute();

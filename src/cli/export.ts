@@ -21,7 +21,7 @@ export async function exportData(
       url: config.publicUrl,
       arena: options.arena,
     };
-    await store.read((db) => writeOpenData({ ...source, db }, target));
+    await store.read((db) => writeOpenData({ ...source, db }, target), { isSlow: true });
     console.log(
       upload ? `Uploaded the data set to ${await upload(target)}` : `Wrote the data set to ${target}`,
     );

@@ -13,6 +13,40 @@ function parsePort(text: string): number {
   return Number(text);
 }
 
+function parseAddress(text: string): { host: string; port: number } {
+  const colon = text.lastIndexOf(":");
+  return {
+    host: text.slice(0, Math.max(0, colon)).replace(/^\[|\]$/g, "") || "127.0.0.1",
+    port: parsePort(text.slice(colon + 1)),
+  };
+}
+
+function parseNumber(text: string): number {
+  if (!/^\$?\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError("That is not a number.");
+  return Number(text.replace("$", ""));
+}
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+const arenaOption = (meaning: string) => new Option("--arena <arena>", meaning).choices(ARENAS);
+
+function asService(command: Command, drainSeconds: number): Command {
+  return withStore(command)
+    .option("--metrics <[host:]port>", "serve Prometheus metrics and readiness there", parseAddress)
+    .option(
+      "--drain-seconds <seconds>",
+      "how long SIGTERM waits for the rounds under way",
+      parseNumber,
+      drainSeconds,
+    );
+}
+
+function runningRounds(command: Command): Command {
+  return withStore(command)
+    .addOption(arenaOption("default: agent, unless only the chat arena has real contestants"))
+    .option("--setup <command>", "prepares the workspace, such as `npm ci`")
+    .option("--check <command>", "says whether a result works, such as `npm test`");
+}
+
 function withStore(command: Command): Command {
   return command
     .option("--config <file>", "the config file (default: arena.yaml, if there is one)")
@@ -23,11 +57,39 @@ const program = new Command("se-arena")
   .description("Compare chat models and coding agents blind, on real software tasks.")
   .version(packageVersion());
 
-withStore(program.command("serve"))
+asService(program.command("serve"), 20)
   .description("run the arena")
   .option("--host <host>", "the address to listen on", "127.0.0.1")
   .option("--port <port>", "the port to listen on", parsePort, 7860)
+  .option("--no-worker", "leave the rounds to `worker` processes (PostgreSQL only)")
   .action(async (options) => (await import("./serve.ts")).serve(options));
+
+asService(program.command("worker"), 900)
+  .description("run rounds for an arena on PostgreSQL")
+  .action(async (options) => (await import("./worker.ts")).worker(options));
+
+runningRounds(program.command("battle"))
+  .description("hold a battle from the terminal, and offer to apply the winner's patch")
+  .argument("<prompt>")
+  .option("--repo <url|path>", "a link, or a working tree with its uncommitted edits")
+  .option("--contestant <name>", "give twice to choose the pair, which then does not count", collect)
+  .option("--browser", "compare and vote in the browser")
+  .action(async (prompt, options) => (await import("./battle.ts")).battle(prompt, options));
+
+runningRounds(program.command("tasks").description("run task sets").command("run"))
+  .description("run a task set to its end. Run it again to carry on, or to add tasks or contestants")
+  .argument("<file>", "JSON Lines or YAML, or a repository's link with --issues or --merged")
+  .option("--issues <label>", "take the open issues with this label")
+  .option("--merged", "take recent merged pull requests")
+  .option("--count <number>", "how many of those (default: 20)", parseNumber)
+  .option("--name <name>", "the set's name (default: the file's)")
+  .option("--contestant <name>", "give once for each (default: all that are ready)", collect)
+  .option("--repeats <number>", "attempts by each contestant on each task (default: 1)", parseNumber)
+  .option("--budget <dollars>", "the most that the set may spend in all", parseNumber)
+  .option("--open", "let every voter judge, and not only members")
+  .option("--dry-run", "only check the tasks, and show the runs and their likely cost")
+  .option("--json", "print the result as JSON")
+  .action(async (file, options) => (await import("./tasks.ts")).runTasks(file, options));
 
 withStore(program.command("token"))
   .description("print an API token, creating the account if need be")
@@ -41,26 +103,20 @@ program
   .argument("<file>", "CSV, TSV, JSON Lines, JSON, Parquet, or a folder of JSON files")
   .option("--json", "print every column as JSON")
   .option("--controlled", "take out the pull of the side shown first")
-  .addOption(
-    new Option("--arena <arena>", "which to rank, if the file has an `arena` column with both").choices(
-      ARENAS,
-    ),
-  )
+  .addOption(arenaOption("which to rank, if the file has an `arena` column with both"))
   .action(async (file, options) => (await import("./rank.ts")).rank(file, options));
 
 withStore(program.command("import"))
   .description("add outside votes to a leaderboard")
   .argument("<file>", "a file that `rank` can read")
-  .addOption(
-    new Option("--arena <arena>", "the leaderboard to add them to").choices(ARENAS).makeOptionMandatory(),
-  )
+  .addOption(arenaOption("the leaderboard to add them to").makeOptionMandatory())
   .action(async (file, options) => (await import("./import.ts")).importFile(file, options));
 
 withStore(program.command("export"))
   .description("write the open data set: votes, conversations, patches and a data card")
   .argument("[dir]")
   .option("--to-hub <repo>", "also upload it as a Hugging Face data set, OWNER/NAME")
-  .addOption(new Option("--arena <arena>", "only one arena's battles").choices(ARENAS))
+  .addOption(arenaOption("only one arena's battles"))
   .action(async (dir, options) => (await import("./export.ts")).exportData(dir, options));
 
 const agents = program.command("agents").description("install, import and export agents");
@@ -79,6 +135,16 @@ withStore(agents.command("export"))
   .description("write each manifest as a SWE-Agent-Arena agent file")
   .argument("<dir>")
   .action(async (dir, options) => (await import("./agents.ts")).exportFiles(dir, options));
+
+withStore(program.command("backup"))
+  .description("write the whole store to a file, also while the arena runs")
+  .argument("<file>")
+  .action(async (file, options) => (await import("./backup.ts")).backup(file, options));
+
+withStore(program.command("restore"))
+  .description("fill an empty store from a backup, on either database")
+  .argument("<file>")
+  .action(async (file, options) => (await import("./backup.ts")).restore(file, options));
 
 withStore(program.command("doctor"))
   .description("check the sandbox, git, providers and agents, and say how to mend each")

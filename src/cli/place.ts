@@ -1,5 +1,7 @@
-import { openDataFolder } from "../config/data-folder.ts";
+import { existsSync } from "node:fs";
+import { openDataFolder, storeLocation } from "../config/data-folder.ts";
 import { loadConfig } from "../config/load-config.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
 import { openStore, type Store } from "../store/store.ts";
 
 export interface PlaceOptions {
@@ -19,8 +21,17 @@ export type Place = Awaited<ReturnType<typeof openPlace>>;
 export async function withStore<T>(
   options: PlaceOptions,
   work: (store: Store, place: Place) => Promise<T>,
+  { mustExist = false } = {},
 ): Promise<T> {
   const place = await openPlace(options);
-  const store = await openStore(place.folder.database);
+  const { config, folder } = place;
+  if (mustExist && !config.database && !existsSync(folder.database)) {
+    throw new ArenaError(
+      400,
+      "no_store",
+      `There is no arena in ${folder.root}. Pass its folder as --data, or its config as --config.`,
+    );
+  }
+  const store = await openStore(storeLocation(config, folder, process.env));
   return work(store, place).finally(store.close);
 }

@@ -1,11 +1,9 @@
 import { rankFile } from "../datasets/rank-file.ts";
 import type { Board, BoardRow } from "../protocol/leaderboard.ts";
 import type { Arena } from "../protocol/vocabulary.ts";
+import { printable } from "./printable.ts";
 
 const whole = (value: number | null) => value?.toFixed(0) ?? "-";
-
-/** A name is someone else's text, and must not be able to steer the terminal. */
-const printable = (name: string) => name.replace(/[\p{Cc}\p{Bidi_Control}]/gu, "\ufffd");
 
 const COLUMNS: [title: string, cell: (row: BoardRow) => string][] = [
   ["Rank", (row) => String(row.rank)],

@@ -1,11 +1,11 @@
-import { once } from "node:events";
-import { pino } from "pino";
 import { createOwnerLink } from "../accounts/links.ts";
 import { arenaState } from "../battles/arena-state.ts";
 import { ARENAS } from "../protocol/vocabulary.ts";
 import type { Address } from "../server/listen.ts";
+import { serveMetrics } from "../server/metrics.ts";
 import { type RunningArena, startArena } from "../server/start-arena.ts";
 import { viewSetup } from "../submissions/manage-pool.ts";
+import { createLog, drainOn, nextSignal } from "./lifetime.ts";
 import { openPlace, type PlaceOptions } from "./place.ts";
 
 async function greeting({ services, localUrl }: RunningArena): Promise<string[]> {
@@ -27,20 +27,27 @@ async function greeting({ services, localUrl }: RunningArena): Promise<string[]>
   return lines;
 }
 
-export async function serve(options: PlaceOptions & Address): Promise<void> {
-  const log = pino({ base: undefined }, process.stderr);
+export async function serve(
+  options: PlaceOptions & Address & { worker: boolean; drainSeconds: number; metrics?: Address },
+): Promise<void> {
+  const log = createLog();
+  const { host, port, worker } = options;
   const arena = await startArena({
     ...(await openPlace(options)),
-    host: options.host,
-    port: options.port,
+    host,
+    port,
+    worker,
     env: process.env,
     log,
   });
-  const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+  const stopped = nextSignal();
+  let stopMetrics = () => {};
   try {
+    if (options.metrics) stopMetrics = await serveMetrics(options.metrics, arena.services, arena.services);
     console.error(`${(await greeting(arena)).join("\n")}\n`);
-    await stopped;
+    await drainOn(await stopped, { drain: arena.drain, seconds: options.drainSeconds, log });
   } finally {
+    stopMetrics();
     await arena.close();
   }
 }

@@ -113,6 +113,17 @@ const Network = z
   );
 
 const Fields = z.strictObject({
+  database: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, "must be a postgres:// URL. Leave it out for SQLite")
+    .optional(),
+  retention: section(
+    z.strictObject({
+      eventDays: z.number().positive().default(7),
+      cacheDays: z.number().positive().default(30),
+    }),
+    {},
+  ),
   publicUrl: WebUrl.refine((url) => URL.parse(url)?.pathname === "/", "must have no path").optional(),
   trustedProxies: section(z.array(Network), ["127.0.0.0/8", "::1"]),
   signUp: SignUp.optional(),

@@ -1,7 +1,6 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { ArenaError, hasCode } from "../protocol/arena-error.ts";
-import type { DataFolder } from "./data-folder.ts";
 
 const MIN_LENGTH = 32;
 const CIPHER = "aes-256-gcm";
@@ -17,7 +16,7 @@ async function readOrCreate(file: string): Promise<string> {
 }
 
 /** The arena's secret: `SE_ARENA_SECRET`, or a file in the data folder that is made on first use. */
-export async function loadSecret(folder: DataFolder, env: NodeJS.ProcessEnv): Promise<string> {
+export async function loadSecret(folder: { secret: string }, env: NodeJS.ProcessEnv): Promise<string> {
   const secret = env.SE_ARENA_SECRET || (await readOrCreate(folder.secret));
   if (secret.length >= MIN_LENGTH) return secret;
 

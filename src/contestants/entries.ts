@@ -49,6 +49,7 @@ export function listedContestants(lists: { models: ModelEntry[]; agents: AgentEn
 /** Makes the config's contestants active, and retires those that it no longer lists or that it replaces. */
 export function syncPool(store: Store, listed: NewContestant[]): Promise<void> {
   return store.write(async (write) => {
+    await write.lock("pool");
     const entered = new Set<string>();
     for (const [origin, entries] of [
       ["practice", PRACTICE_CONTESTANTS],

@@ -52,8 +52,10 @@ export async function* personalData(services: BattleServices, person: Person): A
     for (const side of battle.arena === "agent" ? SIDES : []) {
       patches[side] = (await viewPatch(services, { viewer: person, battleId }, { to: { side } })).toString();
     }
-    const votes = (await votesOn(db, battleId)).map(({ outcome, castAt, finalAt }) => ({
+    const votes = (await votesOn(db, battleId)).map(({ outcome, reason, tags, castAt, finalAt }) => ({
       outcome,
+      reason,
+      tags: fromJson(tags),
       castAt,
       finalAt,
     }));
@@ -65,7 +67,12 @@ export async function* personalData(services: BattleServices, person: Person): A
 
 async function eraseBattles({ db }: Write, personId: string): Promise<void> {
   const battles = db.selectFrom("battles").select("id").where("voterId", "=", personId);
-  const tasks = await db.selectFrom("battles").select("taskId").where("voterId", "=", personId).execute();
+  const tasks = await db
+    .selectFrom("battles")
+    .select("taskId")
+    .where("voterId", "=", personId)
+    .where("setId", "is", null)
+    .execute();
   const working = await db
     .selectFrom("rounds")
     .innerJoin("sides", "sides.attemptId", "rounds.attemptId")
@@ -81,7 +88,11 @@ async function eraseBattles({ db }: Write, personId: string): Promise<void> {
     );
 
   await db.deleteFrom("votes").where("voterId", "=", personId).where("finalAt", "is", null).execute();
-  await db.updateTable("votes").set({ battleId: null }).where("voterId", "=", personId).execute();
+  await db
+    .updateTable("votes")
+    .set({ battleId: null, reason: null })
+    .where("voterId", "=", personId)
+    .execute();
   await db
     .updateTable("actions")
     .set({ before: toJson<EarlierState>({ of: "battle", ruling: COUNTS }) })

@@ -2,6 +2,7 @@
 
 import { type Contestant, listContestants } from "../contestants/pool.ts";
 import type { Arena } from "../protocol/vocabulary.ts";
+import type { TaskVote } from "../ratings/by-task.ts";
 import { VoteColumns } from "../ratings/vote-columns.ts";
 import { fromJson } from "../store/json.ts";
 import type { Db } from "../store/store.ts";
@@ -10,7 +11,7 @@ import { currentVoteRevision } from "../store/vote-revision.ts";
 const PAGE = 20_000;
 
 /** Who sees a vote counted. Bits, so that one mask says what a viewer may see. */
-export const AUDIENCE = { nobody: 0, public: 1, members: 2, practice: 4 };
+export const AUDIENCE = { nobody: 0, set: 0, public: 1, members: 2, practice: 4 };
 /** Set beside the audience on a vote whose time is not known, which no period takes in. */
 export const UNDATED = 8;
 /** Set on a vote that came from a file, and not from a battle here. */
@@ -28,6 +29,8 @@ export interface Ledger {
   revision: number;
   contestants: Map<string, Contestant>;
   books: Record<Arena, Book>;
+  /** Each task set's votes that count, by their id in the store. */
+  sets: Map<string, Map<number, TaskVote>>;
   /** For the votes that a ruling can change, by their id in the store. */
   indexes: Map<number, number>;
 }
@@ -39,7 +42,13 @@ export function emptyLedger(): Ledger {
     languages: new Map(),
     indexesByVoter: new Map(),
   });
-  return { revision: 0, contestants: new Map(), books: { chat: book(), agent: book() }, indexes: new Map() };
+  return {
+    revision: 0,
+    contestants: new Map(),
+    books: { chat: book(), agent: book() },
+    sets: new Map(),
+    indexes: new Map(),
+  };
 }
 
 const VOTE_FIELDS = [
@@ -79,6 +88,8 @@ async function loadRevised(db: Db, ledger: Ledger): Promise<void> {
         "audience",
         "counted",
         "setAside",
+        "setId",
+        "taskId",
         "language",
         "revision",
       ])
@@ -96,6 +107,13 @@ async function loadRevised(db: Db, ledger: Ledger): Promise<void> {
       ledger.indexes.set(row.id, index);
       book.flags[index] = row.counted && !row.setAside ? AUDIENCE[row.audience] : AUDIENCE.nobody;
       if (row.language) book.languages.set(index, row.language);
+      if (row.setId) {
+        const votes = ledger.sets.get(row.setId) ?? new Map<number, TaskVote>();
+        ledger.sets.set(row.setId, votes);
+        if (row.counted && !row.setAside)
+          votes.set(row.id, { a: row.a, b: row.b, outcome: row.outcome, task: row.taskId ?? "" });
+        else votes.delete(row.id);
+      }
       if (row.voterId) {
         book.indexesByVoter.set(
           row.voterId,

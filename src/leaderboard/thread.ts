@@ -4,6 +4,7 @@ import { setImmediate as pause } from "node:timers/promises";
 import { workerData } from "node:worker_threads";
 import { answerCalls } from "../config/threads.ts";
 import type { Steps } from "../ratings/bradley-terry.ts";
+import { rateByTask } from "../ratings/by-task.ts";
 import { controlRatings } from "../ratings/controlled.ts";
 import { rateSelection } from "../ratings/rate.ts";
 import type { Tally } from "../ratings/tally.ts";
@@ -95,5 +96,6 @@ async function boardFor(filter: Filter): Promise<FullBoard> {
 answerCalls<RatingsCalls>({
   board: boardFor,
   workloads: (filter) => refresh().then(() => workloadsIn(ledger.books[filter.arena], filter)),
+  setRatings: (setId) => refresh().then(() => rateByTask([...(ledger.sets.get(setId)?.values() ?? [])])),
   riggers: (voters) => refresh().then(() => riggersIn(ledger, voters)),
 });

@@ -24,7 +24,7 @@ export async function reviewQueue(db: Db): Promise<ReviewQueue> {
     )
     .select([
       "kind",
-      "reason",
+      "flags.reason",
       "flags.createdAt",
       "flags.battleId",
       "personId",
@@ -42,7 +42,7 @@ export async function reviewQueue(db: Db): Promise<ReviewQueue> {
 
   const cases = new Map<string, ReviewCase>();
   for (const { kind, reason, createdAt, battleId, personId, outcome, ...row } of rows) {
-    const found = cases.get(battleId ?? personId) ?? {
+    const found: ReviewCase = cases.get(battleId ?? personId) ?? {
       voter: { id: personId, email: row.email, ...standingOf(row) },
       battle:
         battleId && outcome

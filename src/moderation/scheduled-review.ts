@@ -52,6 +52,7 @@ function closedSince(db: Db, since: number) {
       "battles.voterId",
       "battles.arena",
       "battles.createdAt",
+      "battles.setId",
       "digest",
       "counted",
       "castAt",
@@ -64,9 +65,11 @@ function closedSince(db: Db, since: number) {
 type Closed = Awaited<ReturnType<typeof closedSince>>[number];
 
 async function repeatedPrompt(db: Db, battle: Closed): Promise<Finding[]> {
+  if (battle.setId) return [];
   const same = await selectBattles(db)
     .select("voterId")
     .where("digest", "=", battle.digest)
+    .where("battles.setId", "is", null)
     .where("state", "=", "revealed")
     .where("battles.createdAt", "<=", battle.createdAt)
     .where("battles.createdAt", ">", battle.createdAt - REPEATS.withinMs)
@@ -108,7 +111,10 @@ async function quickVote(db: Db, battle: Closed): Promise<Finding[]> {
 
 /** Someone who can tell the sides apart can steer the board by throwing away the battles that they dislike. */
 async function voiding(db: Db, personId: string): Promise<Finding[]> {
-  const closed = selectBattles(db).where("voterId", "=", personId).where("state", "!=", "open");
+  const closed = selectBattles(db)
+    .where("voterId", "=", personId)
+    .where("state", "!=", "open")
+    .where("battles.setId", "is", null);
   const latest = await closed
     .select("state")
     .select((eb) =>

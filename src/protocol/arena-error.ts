@@ -11,7 +11,7 @@ export class ArenaError extends Error {
     status: ErrorStatus,
     code: string,
     message: string,
-    options?: ErrorOptions & { retryAt?: number },
+    options?: ErrorOptions & { retryAt?: number | undefined },
   ) {
     super(message, options);
     this.status = status;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { FAILURES, type FailureCode } from "./failures.ts";
+import { FAILURE_CODES } from "./failures.ts";
 import { Changes, CommandResult, OutputEvent } from "./output.ts";
 import { Line, Prompt, storable } from "./text.ts";
 import {
@@ -10,9 +10,10 @@ import {
   OUTCOMES,
   ROUND_STATUSES,
   SIDES,
+  VOTE_TAGS,
 } from "./vocabulary.ts";
 
-const Failure = z.enum(Object.keys(FAILURES) as FailureCode[]);
+const Failure = z.enum(FAILURE_CODES);
 
 export const Usage = z.object({
   seconds: z.number(),
@@ -63,6 +64,10 @@ export const Battle = z.object({
   practice: z.boolean().describe("Both contestants are scripted"),
   mine: z.boolean().describe("False for someone else's battle"),
   shared: z.boolean().describe("Whoever has its link can read it, or any member if its task is private"),
+  set: z
+    .object({ id: z.string(), name: z.string() })
+    .nullable()
+    .describe("Its task set, where names wait until judging is ended"),
   createdAt: z.number(),
   task: z.object({
     repository: z.object({ name: z.string(), commit: z.string() }).nullable(),
@@ -98,7 +103,7 @@ export const BattleEvent = z.discriminatedUnion("type", [
 export type BattleEvent = z.infer<typeof BattleEvent>;
 
 /** Forms send an untouched field as "", which means the same as leaving it out. */
-const OptionalText = z
+export const OptionalText = z
   .string()
   .trim()
   .max(4000, "must be at most 4,000 characters")
@@ -112,12 +117,24 @@ export const NewBattle = z.strictObject({
   setup: OptionalText,
   check: OptionalText,
   category: z.enum(CATEGORIES).optional().describe("Worked out from the prompt if left out"),
+  contestants: z
+    .array(Line)
+    .length(2)
+    .optional()
+    .describe("For members: two labels or ids. Such a battle does not count"),
   attachments: z
     .array(z.strictObject({ name: Line, data: z.string().regex(/^[A-Za-z0-9+/]*={0,2}$/, "must be base64") }))
     .max(ATTACHMENT_LIMITS.count, `must be at most ${ATTACHMENT_LIMITS.count} files`)
     .default([]),
 });
 export type NewBattle = z.infer<typeof NewBattle>;
+
+export const NewVote = z.strictObject({
+  outcome: z.enum(OUTCOMES),
+  reason: z.string().trim().max(500, "must be at most 500 characters").overwrite(storable).optional(),
+  tags: z.array(z.enum(VOTE_TAGS)).max(VOTE_TAGS.length).optional(),
+});
+export type NewVote = z.infer<typeof NewVote>;
 
 export const FollowUp = z.strictObject({ to: z.enum([...SIDES, "both"]), prompt: Prompt });
 export type FollowUp = z.infer<typeof FollowUp>;

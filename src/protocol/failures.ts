@@ -31,6 +31,9 @@ export function isBlameless(failure: FailureCode | null): boolean {
   return failure !== null && FAILURES[failure].fault !== "contestant";
 }
 
+export const FAILURE_CODES = Object.keys(FAILURES) as FailureCode[];
+export const BLAMELESS = FAILURE_CODES.filter(isBlameless);
+
 /** The failure that a provider's HTTP status stands for. */
 export function providerFailure(status: number | undefined): FailureCode {
   if (status === 401 || status === 402 || status === 403) return "provider_key";

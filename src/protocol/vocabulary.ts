@@ -47,6 +47,18 @@ export const CATEGORIES = [
 ] as const;
 export type Category = (typeof CATEGORIES)[number];
 
+export const SET_AUDIENCES = ["members", "voters"] as const;
+export type SetAudience = (typeof SET_AUDIENCES)[number];
+export const SET_STATES = ["running", "paused", "out_of_budget", "finished"] as const;
+/** A run has `failed` only through no fault of its contestant, and is `broken` if its task's setup failed. */
+export const RUN_STATES = ["queued", "running", "finished", "failed", "broken"] as const;
+export type RunState = (typeof RUN_STATES)[number];
+export const SET_LIMITS = { tasks: 5000, runs: 50_000, repeats: 10, fileBytes: 32_000_000 };
+
+/** The last is said of the better side, and the others of the worse. */
+export const VOTE_TAGS = ["wrong", "incomplete", "over-built", "better tested"] as const;
+export type VoteTag = (typeof VOTE_TAGS)[number];
+
 export const FLAG_KINDS = [
   "identity",
   "mention",

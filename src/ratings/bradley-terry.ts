@@ -55,6 +55,8 @@ export interface Fit {
   values: number[];
   /** The sandwich C·H⁻¹(G + λI)H⁻¹·C, where C centres the θ. */
   covariance: Rows;
+  /** C·H⁻¹, which turns a change in the gradient into a change in the values. */
+  bread: Rows;
 }
 
 /** A long computation that offers to pause now and then. */
@@ -169,6 +171,6 @@ export function* fitBradleyTerry(data: Observations): Steps<Fit> {
 
     const bread = centring(data.contestants, values.length).map(solve);
     const meat = (yield* measure(data, values, "scores")).matrix;
-    return { values: [...values], covariance: timesTransposed(timesTransposed(bread, meat), bread) };
+    return { values: [...values], bread, covariance: timesTransposed(timesTransposed(bread, meat), bread) };
   }
 }

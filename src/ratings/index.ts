@@ -6,6 +6,7 @@ import { type Ratings, rateSelection } from "./rate.ts";
 import type { Vote } from "./vote.ts";
 import { selectAll, VoteColumns } from "./vote-columns.ts";
 
+export { type RatingsByTask, rateByTask, type TaskVote } from "./by-task.ts";
 export type { Coefficient, ControlledRatings } from "./controlled.ts";
 export { type PairChance, pairChances } from "./pairing.ts";
 export type { RatedContestant, Ratings } from "./rate.ts";

@@ -16,7 +16,7 @@ import type { Mirrors } from "./mirrors.ts";
 const FETCH_SECONDS = 300;
 
 /** A fixed author and date give a bundled repository the same commit on every machine. */
-const FIXED_AUTHOR = Object.fromEntries(
+export const FIXED_AUTHOR = Object.fromEntries(
   ["AUTHOR", "COMMITTER"].flatMap((role) => [
     [`GIT_${role}_NAME`, "SE Arena"],
     [`GIT_${role}_EMAIL`, "arena@arena.invalid"],

@@ -17,8 +17,11 @@ export async function folderBytes(path: string): Promise<number> {
   return sizes.reduce((sum, size) => sum + size, 0);
 }
 
-/** The mirrors and bases on disk. When they outgrow their room, those unused for longest go. */
-export function createCache(folder: DataFolder, maxBytes: number) {
+/** The mirrors and bases on disk. When they outgrow their room, those unused for longest go, as does any that is too old. */
+export function createCache(
+  folder: DataFolder,
+  { maxBytes, maxAgeMs }: { maxBytes: number; maxAgeMs: number },
+) {
   const users = new Map<string, number>();
   const sizes = new Map<string, number>();
   let tidying: Promise<unknown> = Promise.resolve();
@@ -32,8 +35,8 @@ export function createCache(folder: DataFolder, maxBytes: number) {
     }
 
     let total = entries.reduce((sum, { bytes }) => sum + bytes, 0);
-    for (const { name, path, bytes } of entries.sort((one, other) => one.usedAt - other.usedAt)) {
-      if (total <= maxBytes || users.has(name)) continue;
+    for (const { name, path, bytes, usedAt } of entries.sort((one, other) => one.usedAt - other.usedAt)) {
+      if ((total <= maxBytes && usedAt > Date.now() - maxAgeMs) || users.has(name)) continue;
       // Moved first, so that a crash cannot leave half a repository in the cache.
       const bin = join(folder.scratch, newId());
       await rename(path, bin);
@@ -63,6 +66,12 @@ export function createCache(folder: DataFolder, maxBytes: number) {
           .then(evict)
           .catch(() => {});
       }
+    },
+
+    tidy(): Promise<void> {
+      const done = tidying.then(evict);
+      tidying = done.catch(() => {});
+      return done;
     },
 
     /** Resolves when no eviction is under way. */

@@ -45,7 +45,11 @@ function refFor({ mirror, defaultBranch }: Place, name: string): string | null {
   return listed(name) ?? (/^([0-9a-f]{7,40}|refs\/pr\/\d+)$/i.test(name) ? name.toLowerCase() : null);
 }
 
-async function commitFor(place: Place, name: string, options?: { withParent: boolean }): Promise<string> {
+export async function commitFor(
+  place: Place,
+  name: string,
+  options?: { withParent: boolean },
+): Promise<string> {
   const ref = refFor(place, name);
   const commit = ref && (await place.mirror.commit(ref, options));
   if (commit) return commit;

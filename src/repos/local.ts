@@ -11,10 +11,11 @@ function refuse(code: string, message: string): ArenaError {
   return new ArenaError(400, code, message);
 }
 
-/** Pins a repository in one of the allowed folders at its HEAD. */
+/** Pins a repository in one of the allowed folders at its HEAD, or at another commit. */
 export async function pinLocalRepository(
   path: string,
   allowedFolders: string[],
+  revision = "HEAD",
 ): Promise<{ name: string; commit: string; gitDir: string }> {
   const folders = await Promise.all(allowedFolders.map((folder) => realpath(folder).catch(() => folder)));
   const isAllowed = (place: string) =>
@@ -34,7 +35,7 @@ export async function pinLocalRepository(
   const [gitDir, top, commit, partial] = await Promise.all([
     ask("rev-parse", "--path-format=absolute", "--git-common-dir"),
     ask("rev-parse", "--show-toplevel"),
-    ask("rev-parse", "--verify", "HEAD"),
+    ask("rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`),
     ask("config", "--get-regexp", "^(remote\\..*\\.promisor|extensions\\.partialclone)$"),
   ]);
   if (gitDir === null) throw refuse("no_repository", `${path} is not a git repository.`);
@@ -49,6 +50,8 @@ export async function pinLocalRepository(
       `${path} is a partial clone, which lacks files. Use a full clone, or its link.`,
     );
   }
+  if (commit === null && revision !== "HEAD")
+    throw refuse("not_in_repository", `Commit ${revision} is not in ${path}.`);
   if (commit === null) throw refuse("no_commit", `${path} has no commit yet. Commit something first.`);
   return { name: basename(top ?? real), commit, gitDir: source };
 }

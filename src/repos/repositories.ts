@@ -6,6 +6,7 @@ import { ArenaError } from "../protocol/arena-error.ts";
 import type { Context } from "../protocol/context.ts";
 import { PRACTICE_REPOSITORY } from "../protocol/vocabulary.ts";
 import { MB } from "../sandbox/watchdog.ts";
+import { DAY_MS } from "../spending/budget.ts";
 import type { RepositoryPin } from "../store/values.ts";
 import { createBases } from "./bases.ts";
 import { createCache } from "./cache.ts";
@@ -13,8 +14,9 @@ import type { ContextRequest } from "./context/build.ts";
 import { createForgeApi, isHidden, type RateLimits } from "./forges/api.ts";
 import type { ApiTarget, Target } from "./forges/forge.ts";
 import { configuredForges, FORGE_KINDS } from "./forges/index.ts";
+import type { WorkItem, WorkQuery } from "./forges/kind.ts";
 import { isLink, isRepositoryName, type Link, parseLink } from "./link.ts";
-import { type Linked, linkedInGit, linkedItem, plainlyAt, wikiPage } from "./linked.ts";
+import { commitFor, type Linked, linkedInGit, linkedItem, plainlyAt, wikiPage } from "./linked.ts";
 import { pinLocalRepository } from "./local.ts";
 import { createMirrors, type Mirror } from "./mirrors.ts";
 import type { Remote } from "./remote.ts";
@@ -32,6 +34,8 @@ export interface OpenRepository {
 interface Access {
   isMember: boolean;
   isPreview?: boolean;
+  /** Start from this commit, branch or tag, and not from what the link or path means. */
+  commit?: string | undefined;
 }
 
 type Work<T> = (repository: OpenRepository) => Promise<T>;
@@ -65,7 +69,10 @@ function whenHidden(what: string, isMember: boolean) {
 /** Everything that turns a link or a path into commits, checkouts and context. */
 export function createRepositories(config: Config, folder: DataFolder, env: NodeJS.ProcessEnv) {
   const forges = configuredForges(config, env);
-  const cache = createCache(folder, config.repositories.cacheMb * MB);
+  const cache = createCache(folder, {
+    maxBytes: config.repositories.cacheMb * MB,
+    maxAgeMs: config.retention.cacheDays * DAY_MS,
+  });
   const mirrors = createMirrors(cache, config.repositories);
   const bases = createBases({ folder, cache, mirrors, forges });
   const contexts = createThread<ContextRequest, Context>("context");
@@ -92,7 +99,7 @@ export function createRepositories(config: Config, folder: DataFolder, env: Node
     return { remote, facts, item, ...api.state };
   }
 
-  async function openLink<T>(link: Link, { isMember, isPreview }: Access, work: Work<T>): Promise<T> {
+  async function openLink<T>(link: Link, { isMember, isPreview, commit }: Access, work: Work<T>): Promise<T> {
     const { target, forge } = link;
     // GitHub allows only 60 calls an hour without a token. A battle, unlike a preview, always asks afresh.
     const ask = () => askForge(link, isMember);
@@ -129,6 +136,7 @@ export function createRepositories(config: Config, folder: DataFolder, env: Node
       const linked = fromApi
         ? await linkedItem(place, fromApi)
         : await linkedInGit(place, isForApi(target) ? { kind: "repository" } : target);
+      if (commit) linked.commit = await commitFor(place, commit);
       return work({
         pin: { name: repo, commit: linked.commit, origin: { kind: "forge", host: forge.host, isPrivate } },
         gitDir: mirror.path,
@@ -142,6 +150,27 @@ export function createRepositories(config: Config, folder: DataFolder, env: Node
   return {
     hosts: forges.map(({ host }) => host),
     useBase: bases.use,
+    tidy: cache.tidy,
+
+    /** For members only. Returns a plain link to the repository too, for tasks that must not point at the item. */
+    async listWork(text: string, query: WorkQuery): Promise<{ link: string; items: WorkItem[] }> {
+      const link = parseLink(text, forges);
+      const { forge } = link;
+      const { listWork } = FORGE_KINDS[forge.type];
+      if (!listWork)
+        throw new ArenaError(
+          400,
+          "invalid_link",
+          "Tasks can be made only from a repository on GitHub or GitLab.",
+        );
+      const { facts } = await askForge({ ...link, target: { kind: "repository" } }, true);
+      const items = await listWork(
+        createForgeApi(forge, { isMember: true, rateLimits }),
+        facts.name,
+        query,
+      ).catch(whenHidden(`That list of ${facts.name}`, true));
+      return { link: `https://${forge.host}/${facts.name}`, items: items.slice(0, query.count) };
+    },
 
     /** A task that was just previewed gets the context that was built for that. */
     buildContext(request: ContextRequest): Promise<Context> {
@@ -173,7 +202,11 @@ export function createRepositories(config: Config, folder: DataFolder, env: Node
           "That is not a link, and only members may use local repositories.",
         );
       }
-      const { name, commit, gitDir } = await pinLocalRepository(text, config.localRepositories);
+      const { name, commit, gitDir } = await pinLocalRepository(
+        text,
+        config.localRepositories,
+        access.commit,
+      );
       return work({
         pin: { name, commit, origin: { kind: "local", gitDir } },
         gitDir,

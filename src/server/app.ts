@@ -2,10 +2,12 @@ import { readFile } from "node:fs/promises";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { OpenAPIHono } from "@hono/zod-openapi";
 import { compress } from "hono/compress";
+import { routePath } from "hono/route";
 import { z } from "zod";
 import { packageFile, packageVersion } from "../config/package-file.ts";
 import { ArenaError, hasCode } from "../protocol/arena-error.ts";
 import { guards } from "./guards.ts";
+import { isReady } from "./metrics.ts";
 import { createRouter } from "./router.ts";
 import { accountRoutes } from "./routes/account.ts";
 import { battleRoutes } from "./routes/battles.ts";
@@ -16,8 +18,11 @@ import { reviewRoutes } from "./routes/review.ts";
 import { setupRoutes } from "./routes/setup.ts";
 import { signInRoutes } from "./routes/sign-in.ts";
 import { submissionRoutes } from "./routes/submissions.ts";
+import { taskSetRoutes } from "./routes/task-sets.ts";
 import { taskRoutes } from "./routes/tasks.ts";
 import type { ServerServices } from "./services.ts";
+
+const POSTGRES_DISK_FULL = "53100";
 
 function serveWebApp(app: OpenAPIHono): void {
   const root = packageFile("dist/web");
@@ -32,21 +37,33 @@ function serveWebApp(app: OpenAPIHono): void {
 
 /** What to tell the caller about an error that nobody expected. Its own wording stays in the log. */
 function unexpected(error: unknown): ArenaError {
-  if (hasCode(error, "SQLITE_FULL") || hasCode(error, "ENOSPC")) {
+  if (["SQLITE_FULL", "ENOSPC", POSTGRES_DISK_FULL].some((code) => hasCode(error, code))) {
     return new ArenaError(
       503,
       "disk_full",
       "The arena's disk is full, so nothing was stored. Try again once the host has made room.",
     );
   }
-  return new ArenaError(500, "internal", "The arena failed, and nothing was stored. Try again.");
+  return new ArenaError(
+    500,
+    "internal",
+    "The arena failed, perhaps for want of its store. Look whether this took effect, and try again.",
+  );
 }
 
 export function createApp(services: ServerServices): OpenAPIHono {
   const app = new OpenAPIHono();
   app.use(async (context, next) => {
+    const startedAt = performance.now();
     context.header("cache-control", "no-store");
     await next();
+    const seconds = (performance.now() - startedAt) / 1000;
+    services.events.emit("request", {
+      method: context.req.method,
+      route: routePath(context),
+      status: context.res.status,
+      seconds,
+    });
   });
   app.use(...guards(services), compress());
 
@@ -60,8 +77,8 @@ export function createApp(services: ServerServices): OpenAPIHono {
       answer: z.object({ ready: z.boolean() }),
     },
     async () => {
-      await services.store.db.selectFrom("counters").select("name").execute();
-      return { ready: true };
+      if (await isReady(services, services)) return { ready: true };
+      throw new ArenaError(503, "not_ready", "This server is shutting down, or cannot reach its store.");
     },
   );
   route(
@@ -82,6 +99,7 @@ export function createApp(services: ServerServices): OpenAPIHono {
     accountRoutes,
     battleRoutes,
     taskRoutes,
+    taskSetRoutes,
     leaderboardRoutes,
     submissionRoutes,
     setupRoutes,
@@ -98,7 +116,7 @@ export function createApp(services: ServerServices): OpenAPIHono {
 
   app.onError((error, context) => {
     if (!(error instanceof ArenaError)) {
-      services.log.error({ err: error, path: context.req.path }, "A request failed");
+      services.log.error({ err: error, route: routePath(context) }, "A request failed");
     }
     const { status, code, message, retryAt } = error instanceof ArenaError ? error : unexpected(error);
     if (retryAt) context.header("retry-after", String(Math.max(1, Math.ceil((retryAt - Date.now()) / 1000))));

@@ -19,7 +19,7 @@ function explain(error: unknown, { host, port }: Address): string {
 }
 
 /** Takes the port before anything else starts. Until the caller removes the listener, every answer is "not ready". */
-export async function listen(address: Address): Promise<{ server: Server; url: string }> {
+export async function listen(address: Address): Promise<{ server: Server; url: string; host: string }> {
   // Longer than the usual proxy keeps an idle connection, so that it is never this end that hangs up on a request.
   const server = createServer({ keepAliveTimeout: 75_000 }, (_request, response) => {
     response.writeHead(503, { "content-type": "application/json" });
@@ -31,5 +31,9 @@ export async function listen(address: Address): Promise<{ server: Server; url: s
 
   const { port } = z.object({ port: z.number() }).parse(server.address());
   const reachable = ["0.0.0.0", "::"].includes(address.host) ? "localhost" : address.host;
-  return { server, url: `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}` };
+  return {
+    server,
+    host: address.host,
+    url: `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`,
+  };
 }

@@ -139,6 +139,9 @@ export function createRouter(app: OpenAPIHono, services: ServerServices) {
       const person = await identify(services, context.req.raw.headers);
       await requests.take(person?.id ?? clientAddress(context, trustedProxies));
       admit(person, declaration);
+      // PostgreSQL refuses a NUL even in a comparison.
+      if (context.req.url.includes("%00"))
+        throw new ArenaError(400, "invalid_input", "The address holds a NUL character.");
       const query = declaration.query && parseInput(declaration.query, context.req.query());
       const body =
         declaration.body && parseInput(declaration.body, await readBody(context, declaration.extraBytes));

@@ -14,4 +14,5 @@ export interface ServerServices extends BattleServices {
   url: string;
   /** False while the arena is only on loopback. */
   isPublic: boolean;
+  isDraining: boolean;
 }

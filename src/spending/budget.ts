@@ -18,7 +18,7 @@ export const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10)
 /** Who is paid, and from which task set's budget beside the arena's. */
 export interface Account {
   payee: string;
-  setId?: string | null;
+  set?: { id: string; budget: number | null } | undefined;
 }
 
 /** Dollars that are free now, and that will be at most once the calls in flight have ended. */
@@ -48,7 +48,7 @@ export async function roomToday(db: Db, dollarsPerDay = Infinity): Promise<Room>
   return roomIn(db, dollarsPerDay - (spent ?? 0), ["day", day]);
 }
 
-async function pay({ db }: Write, { payee }: Account, day: string, dollars: number): Promise<void> {
+async function pay({ db }: Write, { payee, set }: Account, day: string, dollars: number): Promise<void> {
   await db
     .insertInto("spending")
     .values({ day, payee, dollars })
@@ -58,6 +58,21 @@ async function pay({ db }: Write, { payee }: Account, day: string, dollars: numb
         .doUpdateSet((eb) => ({ dollars: eb("spending.dollars", "+", dollars) })),
     )
     .execute();
+  if (set)
+    await db
+      .updateTable("taskSets")
+      .set((eb) => ({ spent: eb("spent", "+", dollars) }))
+      .where("id", "=", set.id)
+      .execute();
+}
+
+async function roomInSet(db: Db, setId: string): Promise<Room> {
+  const { budget, spent } = await db
+    .selectFrom("taskSets")
+    .select(["budget", "spent"])
+    .where("id", "=", setId)
+    .executeTakeFirstOrThrow();
+  return roomIn(db, (budget ?? Infinity) - spent, ["setId", setId]);
 }
 
 export interface Hold {
@@ -68,7 +83,7 @@ export interface Hold {
 /** What a round or a guardrail's call spends from. */
 export function openPurse({ store, config }: { store: Store; config: Config }, account: Account) {
   const { dollarsPerDay } = config.limits;
-  const isLimited = dollarsPerDay !== undefined;
+  const isLimited = dollarsPerDay !== undefined || typeof account.set?.budget === "number";
 
   function holdOf(id: string, day: string, dollars: number): Hold {
     const settle = (spent: number) =>
@@ -87,13 +102,14 @@ export function openPurse({ store, config }: { store: Store; config: Config }, a
   ): Promise<Hold | "wait" | null> {
     await write.lock("budget");
     const rooms = [await roomToday(write.db, dollarsPerDay)];
+    if (account.set) rooms.push(await roomInSet(write.db, account.set.id));
     const dollars = Math.min(range.most, ...rooms.map(({ now }) => now));
     if (dollars < range.least) return rooms.every(({ later }) => later >= range.least) ? "wait" : null;
 
     const hold = { id: newId(), day: dayOf(Date.now()), dollars, expiresAt: Date.now() + HOLD_MS };
     await write.db
       .insertInto("holds")
-      .values({ ...hold, setId: account.setId ?? null })
+      .values({ ...hold, setId: account.set?.id ?? null })
       .execute();
     return holdOf(hold.id, hold.day, dollars);
   }

@@ -35,6 +35,7 @@ async function refuseOverDay(db: Db, battlesPerDay: number, person: Person): Pro
     .select("createdAt")
     .where("voterId", "=", person.id)
     .where("practice", "=", 0)
+    .where("setId", "is", null)
     .where("createdAt", ">", Date.now() - DAY_MS)
     .orderBy("createdAt", "desc")
     .limit(battlesPerDay)

@@ -7,12 +7,17 @@ export interface Bus {
   publish(topic: Topic): void;
   /** Returns the way to unsubscribe. */
   subscribe(topic: Topic, listener: () => void): () => void;
+  /** For when news may have been missed. */
+  wakeAll(): void;
 }
 
 export function createLocalBus(): Bus {
   const emitter = new EventEmitter().setMaxListeners(0);
   return {
     publish: (topic) => void emitter.emit(topic),
+    wakeAll() {
+      for (const topic of emitter.eventNames()) emitter.emit(topic);
+    },
     subscribe(topic, listener) {
       emitter.on(topic, listener);
       return () => void emitter.off(topic, listener);
@@ -55,4 +60,10 @@ export async function* watch(
     clearInterval(timer);
     options.signal.removeEventListener("abort", wake);
   }
+}
+
+/** On SQLite, another process makes no news on this one's bus. This has every listener look twice a second instead. */
+export function pollForNews(bus: Bus): () => void {
+  const timer = setInterval(bus.wakeAll, 500);
+  return () => clearInterval(timer);
 }

@@ -1,4 +1,3 @@
-import Database from "better-sqlite3";
 import {
   type CompiledQuery,
   type DatabaseConnection,
@@ -11,7 +10,6 @@ import {
   type TransactionSettings,
 } from "kysely";
 import { createThread } from "../config/threads.ts";
-import { ArenaError, hasCode } from "../protocol/arena-error.ts";
 import { execute, openDatabase, type Statement } from "./sqlite-connection.ts";
 
 /** One of the two connections, which serves one statement or one transaction at a time. */
@@ -119,21 +117,4 @@ export function sqliteDialect(file: string): Dialect {
     createQueryCompiler: () => new SqliteQueryCompiler(),
     createIntrospector: (db) => new SqliteIntrospector(db),
   };
-}
-
-/**
- * Keeps a second server off a data folder, where it would rerun the first one's rounds.
- * The system frees the lock however the process ends. Returns the way to free it sooner.
- */
-export function lockDataFolder(folder: { root: string; lock: string }): () => void {
-  const lock = new Database(folder.lock, { timeout: 0 });
-  try {
-    lock.exec("begin exclusive");
-  } catch (error) {
-    lock.close();
-    if (!hasCode(error, "SQLITE_BUSY")) throw error;
-    const message = `Another arena is serving from ${folder.root}. Stop it, or pass another --data folder.`;
-    throw new ArenaError(409, "already_serving", message);
-  }
-  return () => void lock.close();
 }

@@ -1,9 +1,13 @@
-import { Kysely, Migrator } from "kysely";
-import { ArenaError, messageOf } from "../protocol/arena-error.ts";
+import { Kysely, Migrator, sql } from "kysely";
+import { ArenaError, hasCode, messageOf } from "../protocol/arena-error.ts";
 import { type Bus, createLocalBus, type Topic } from "./bus.ts";
 import { migrations } from "./migrations/index.ts";
+import { CHANNEL, createPostgresBus, isPostgres, postgresDialect } from "./postgres.ts";
 import { sqliteDialect } from "./sqlite.ts";
 import type { Tables } from "./tables.ts";
+
+const DEADLOCK = "40P01";
+const MAX_TRIES = 4;
 
 export type Db = Kysely<Tables>;
 
@@ -16,51 +20,106 @@ export interface Write {
 }
 
 export interface Store {
+  kind: "sqlite" | "postgres";
   /** For single statements. Inside `read` or `write`, use only the `db` that they hand over. */
   db: Db;
   bus: Bus;
-  /** Runs several queries against one moment. */
-  read<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  /** Runs several queries against one moment. A slow reader, such as a backup, must say that it is one. */
+  read<T>(work: (db: Db) => Promise<T>, options?: { isSlow: boolean }): Promise<T>;
+  /** `work` is run again if the database has to break a deadlock, so it must change nothing but the store. */
   write<T>(work: (write: Write) => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
 
-/** Connects to a store whose schema is already current. */
-export function connectStore(file: string): Store {
-  const db = new Kysely<Tables>({ dialect: sqliteDialect(file) });
-  const bus = createLocalBus();
+/** Connects to a store whose schema is already current, at a file's path or a PostgreSQL URL. */
+export function connectStore(location: string): Store {
+  const postgres = isPostgres(location) ? createPostgresBus(location) : null;
+  const db = new Kysely<Tables>({ dialect: postgres ? postgresDialect(location) : sqliteDialect(location) });
+  const bus = postgres?.bus ?? createLocalBus();
+
+  async function writeOnce<T>(work: (write: Write) => Promise<T>): Promise<T> {
+    const topics = new Set<Topic>();
+    const result = await db.transaction().execute(async (transaction) => {
+      const value = await work({
+        db: transaction,
+        publish: (topic) => void topics.add(topic),
+        // SQLite has only one writer at a time.
+        lock: async (name) =>
+          void (
+            postgres &&
+            (await sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(transaction))
+          ),
+      });
+      for (const notice of postgres?.noticesOf([...topics]) ?? [])
+        await sql`select pg_notify(${CHANNEL}, ${notice})`.execute(transaction);
+      return value;
+    });
+    for (const topic of topics) bus.publish(topic);
+    return result;
+  }
+
   return {
+    kind: postgres ? "postgres" : "sqlite",
     db,
     bus,
-    read: (work) =>
-      db.transaction().setAccessMode("read only").setIsolationLevel("repeatable read").execute(work),
-    async write(work) {
-      const topics = new Set<Topic>();
-      const publish = (topic: Topic) => void topics.add(topic);
-      // SQLite has one writer at a time.
-      const lock = async () => {};
-      const result = await db
+    read: (work, options) =>
+      db
         .transaction()
-        .execute((transaction) => work({ db: transaction, publish, lock }));
-      for (const topic of topics) bus.publish(topic);
-      return result;
+        .setAccessMode("read only")
+        .setIsolationLevel("repeatable read")
+        .execute(async (transaction) => {
+          if (postgres && options?.isSlow)
+            await sql`set local idle_in_transaction_session_timeout = 0`.execute(transaction);
+          return work(transaction);
+        }),
+    async write(work) {
+      for (let tries = 1; ; tries++) {
+        try {
+          return await writeOnce(work);
+        } catch (error) {
+          if (!hasCode(error, DEADLOCK) || tries === MAX_TRIES) throw error;
+        }
+      }
     },
-    close: () => db.destroy(),
+    async close() {
+      await postgres?.close();
+      await db.destroy();
+    },
   };
 }
 
-/** Opens the store, creating it or bringing its schema up to date. */
-export async function openStore(file: string): Promise<Store> {
+/** A location without its password, for messages. */
+export function describeLocation(location: string): string {
+  const url = isPostgres(location) ? URL.parse(location) : undefined;
+  return url === undefined ? location : `postgres://${url?.host ?? ""}${url?.pathname ?? ""}`;
+}
+
+export function migratorFor(db: Db): Migrator {
+  return new Migrator({ db, provider: { getMigrations: async () => migrations } });
+}
+
+/** Opens the store, creating it or bringing its schema up to date. One from a newer release is left as it is. */
+export async function openStore(location: string): Promise<Store> {
   try {
-    const store = connectStore(file);
-    const migrator = new Migrator({ db: store.db, provider: { getMigrations: async () => migrations } });
-    const { error } = await migrator.migrateToLatest();
+    const store = connectStore(location);
+    const { error } = await migratorFor(store.db).migrateToLatest();
     if (!error) return store;
     await store.close();
     throw error;
   } catch (error) {
-    const isNewer = messageOf(error).includes("previously executed migration");
-    const cause = isNewer ? "a newer release wrote it. Upgrade SE Arena" : messageOf(error);
-    throw new ArenaError(500, "store_unusable", `Cannot open the store ${file}: ${cause}.`, { cause: error });
+    throw explainFailure(location, error);
   }
+}
+
+export function explainFailure(location: string, error: unknown): ArenaError {
+  const isNewer = messageOf(error).includes("previously executed migration");
+  const cause = isNewer
+    ? "a newer release wrote it. Upgrade SE Arena"
+    : messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  return new ArenaError(
+    500,
+    "store_unusable",
+    `Cannot open the store ${describeLocation(location)}: ${cause}.`,
+    { cause: error },
+  );
 }

@@ -14,7 +14,9 @@ import type {
   Outcome,
   Role,
   RoundStatus,
+  SetAudience,
   Side,
+  VoteTag,
 } from "../protocol/vocabulary.ts";
 import type { Measures } from "../ratings/vote.ts";
 import type { Json } from "./json.ts";
@@ -73,8 +75,40 @@ interface Submissions {
   rejection: string | null;
 }
 
+interface TaskSets {
+  id: string;
+  name: string;
+  arena: Arena;
+  /** The task file that `tasks run` made it from, so that running that file again carries on. */
+  source: string | null;
+  audience: SetAudience;
+  /** Its votes also count on the arena's main leaderboard. */
+  counts: Generated<Bit>;
+  practice: Bit;
+  state: "running" | "paused" | "out_of_budget";
+  budget: number | null;
+  spent: Generated<number>;
+  createdAt: number;
+}
+
+/** Two finished attempts on one task of a set, for judges to compare. Side A has the lesser contestant id. */
+interface Pairs {
+  id: Generated<number>;
+  setId: string;
+  attemptA: string;
+  attemptB: string;
+  contestantA: string;
+  contestantB: string;
+  served: Generated<number>;
+  shuffle: number;
+}
+
 interface Tasks {
   id: string;
+  setId: string | null;
+  /** What a set calls the task, and its place there. */
+  key: string | null;
+  position: number | null;
   arena: Arena;
   prompt: string;
   repository: Json<RepositoryPin> | null;
@@ -105,12 +139,21 @@ interface Attempts {
   agentVersion: string | null;
   /** The workspace had to be rebuilt, and its patch did not hold all that was in it. */
   lostWork: Generated<Bit>;
+  /** The worker that holds its workspace. */
+  workerId: string | null;
+  repeat: Generated<number>;
+  /** In a set, once the attempt has finished: a digest of what it produced, and what its check said. */
+  result: string | null;
+  passed: Bit | null;
+  namedItself: Generated<Bit>;
 }
 
 interface Rounds {
   id: string;
   attemptId: string;
   number: number;
+  setId: string | null;
+  workerId: string | null;
   /** Rounds that were sent together share a batch, and start together. */
   batch: string;
   /** Goes up with each rerun. A write that names an earlier run is refused. */
@@ -151,7 +194,11 @@ interface Battles {
   termsVersion: string;
   /** Its voter has opened it to whoever has the link. */
   shared: Generated<Bit>;
+  setId: string | null;
+  pairId: number | null;
   lastEvent: Generated<number>;
+  /** Its events are still kept. */
+  hasEvents: Generated<Bit>;
   createdAt: number;
   activeAt: number;
 }
@@ -183,8 +230,13 @@ interface Votes {
   setAside: Generated<Bit>;
   /** The terms of its battle allow publication. */
   consented: Generated<Bit>;
+  /** Only for a vote in a task set. */
+  setId: string | null;
+  taskId: string | null;
+  reason: string | null;
+  tags: Json<VoteTag[]> | null;
   /** Who may see the vote counted. */
-  audience: "public" | "members" | "practice";
+  audience: "public" | "members" | "practice" | "set";
   /** Null for an imported vote with no time. */
   castAt: number | null;
   finalAt: number | null;
@@ -222,7 +274,8 @@ interface Actions {
 
 export interface Tables {
   people: People;
-  sessions: { userId: string };
+  sessions: { userId: string; expiresAt: string };
+  verifications: { id: string };
   credentials: {
     id: string;
     userId: string;
@@ -258,6 +311,12 @@ export interface Tables {
   /** The worst case of each call in flight. One that a dead process left behind stays taken. */
   holds: { id: string; day: string; setId: string | null; dollars: number; expiresAt: number };
   submissions: Submissions;
+  /** `beat` goes up while a worker lives. `agents` are the ids of the agent contestants that it can run. */
+  workers: { id: string; beat: number; draining: Bit; agents: Json<string[]> };
+  taskSets: TaskSets;
+  /** Who has ended judging a set, and so may see its names. */
+  judges: { setId: string; personId: string; endedAt: number };
+  pairs: Pairs;
   tasks: Tasks;
   attachments: { taskId: string; number: number; name: string; mediaType: string; data: Buffer };
   attempts: Attempts;

@@ -3,7 +3,8 @@
 import { wireApiFor } from "../agents/agent.ts";
 import { isInstalled } from "../agents/install.ts";
 import { getPreset, PRESETS } from "../agents/presets/index.ts";
-import { checkSpec, readinessProblem } from "../agents/readiness.ts";
+import { checkSpec } from "../agents/readiness.ts";
+import { problemsOf } from "../battles/draw.ts";
 import type { BattleServices } from "../battles/services.ts";
 import {
   arenaOf,
@@ -84,7 +85,8 @@ export async function viewSetup(services: BattleServices): Promise<Setup> {
       preset: contestant.spec?.kind === "preset" ? getPreset(contestant.spec.preset).name : null,
       runs: describeSpec(contestant.spec),
       inConfig: contestant.origin === "config",
-      problem: contestant.status === "active" ? await readinessProblem(services, contestant.spec) : null,
+      problem:
+        contestant.status === "active" ? ((await problemsOf(services, [contestant]))[0] ?? null) : null,
     }));
   const presets = PRESETS.map(async (preset) => ({
     ...preset,

@@ -55,7 +55,11 @@ export async function runAgentRound(
     if (wasIdle && isUnchanged && workspace.receipt) await writeReceipt(box, workspace.receipt);
     return result;
   }
-  await writeReceipt(box, { round: job.number, session: session ?? resumable?.session ?? null });
+  await writeReceipt(box, {
+    round: job.number,
+    run: job.run,
+    session: session ?? resumable?.session ?? null,
+  });
   if (ending.status === "done" && !hasText && isUnchanged) {
     return { ...result, status: "failed", trouble: { failure: "nothing_produced", detail: "" } };
   }

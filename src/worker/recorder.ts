@@ -22,7 +22,17 @@ function add(batch: Batch, run: Run, event: OutputEvent): void {
   batch.set(run, events);
 }
 
-async function writeBatch(write: Write, batch: Batch): Promise<void> {
+async function writeBatch(write: Write, batch: Batch, isShared: boolean): Promise<void> {
+  // Locked first, so that no round can be given to another worker between the look and the write. In order, against deadlocks.
+  const battleIds = [...batch.keys()].map(({ seat }) => seat?.battleId ?? "");
+  if (isShared)
+    await write.db
+      .selectFrom("battles")
+      .select("id")
+      .where("id", "in", battleIds)
+      .orderBy("id")
+      .forNoKeyUpdate()
+      .execute();
   const ids = [...batch.keys()].map(({ roundId }) => roundId);
   const running = await write.db
     .selectFrom("rounds")
@@ -54,7 +64,7 @@ export function createRecorder(store: Store, log: Logger) {
     if (batch.size === 0) return;
     pending = new Map();
     try {
-      await store.write((write) => writeBatch(write, batch));
+      await store.write((write) => writeBatch(write, batch, store.kind === "postgres"));
     } catch (error) {
       for (const [run, events] of pending) for (const event of events) add(batch, run, event);
       pending = batch;

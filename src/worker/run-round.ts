@@ -12,6 +12,8 @@ import type { OutputEvent } from "../protocol/output.ts";
 import { openPurse } from "../spending/budget.ts";
 import { costOf, createMeter } from "../spending/meter.ts";
 import { fromJson } from "../store/json.ts";
+import { contextOfSetTask } from "../task-sets/context.ts";
+import { pairAttempt } from "../task-sets/pairs.ts";
 import { runAgentRound } from "./agent-round.ts";
 import type { Recorder } from "./recorder.ts";
 import type { StartingStates } from "./starting-state.ts";
@@ -32,7 +34,7 @@ export interface RoundSignals {
 async function runContestant(services: RoundServices, job: Job, request: RoundRequest) {
   const { spec } = job.contestant;
   if (spec === null) throw new Error("The contestant has no model or agent.");
-  const purse = openPurse(services, { payee: job.contestant.id });
+  const purse = openPurse(services, { payee: job.contestant.id, set: job.set });
   let ending: Omit<RoundResult, "output" | "cost">;
   if (spec.kind === "model") {
     const chatter = {
@@ -64,7 +66,7 @@ async function produceResult(services: RoundServices, run: Run, signal: AbortSig
       history,
       prompt,
       attachments,
-      context: fromJson(task.context),
+      context: fromJson(task.context) ?? (await contextOfSetTask(services, task)),
       seconds: task.roundSeconds,
       signal,
       emit,
@@ -86,6 +88,12 @@ export async function runRound(
   const { log, recorder } = services;
   const result = await produceResult(services, run, stop);
   const { trouble } = result;
+  services.events.emit("run", {
+    arena: run.arena,
+    status: result.status,
+    failure: trouble?.failure ?? "",
+    seconds: result.seconds,
+  });
   if (trouble && isBlameless(trouble.failure) && !shutdown.aborted) {
     // A provider's wording may quote the prompt or name the model, so it stays in the store.
     const cause = trouble.failure === "arena_error" ? trouble.detail : undefined;
@@ -98,7 +106,9 @@ export async function runRound(
   while (!shutdown.aborted) {
     try {
       await recorder.flush();
-      return await endRound(services, run, result);
+      return await endRound(services, run, result, async (write, attemptId) => {
+        if (run.setId) await pairAttempt(write, attemptId);
+      });
     } catch (error) {
       log.error({ err: error, round: run.roundId }, "Cannot store the end of a round");
       await sleep(STORE_RETRY_MS);

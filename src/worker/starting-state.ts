@@ -74,7 +74,7 @@ export function createStartingStates(services: BattleServices) {
   function loadTask({ task }: Job) {
     return store.db
       .selectFrom("tasks")
-      .select(["baseline", "setupPatch"])
+      .select("baseline")
       .where("id", "=", task.id)
       .executeTakeFirstOrThrow();
   }
@@ -89,7 +89,10 @@ export function createStartingStates(services: BattleServices) {
     await store.write(async (write) => {
       await write.db
         .updateTable("tasks")
-        .set({ baseline: toJson(baseline), setupPatch })
+        .set((eb) => ({
+          baseline: toJson(baseline),
+          setupPatch: eb.fn.coalesce("setupPatch", eb.val(setupPatch ?? null)),
+        }))
         .where("id", "=", job.task.id)
         .execute();
       if (job.seat) await appendEvents(write, job.seat.battleId, [{ type: "baseline", baseline }]);
@@ -103,15 +106,15 @@ export function createStartingStates(services: BattleServices) {
 
     const path = join(folder.workspaces, task.id, "start");
     const receipt = join(path, "left-out.json");
+    // A setup need not leave the same on every machine, so each worker keeps the patch of its own.
+    const patchFile = join(path, "setup.patch");
     const earlier = await readFile(receipt, "utf8").catch(() => null);
-    const { setupPatch: patch } = await loadTask(job);
-    if (earlier !== null && patch !== null) {
-      return {
-        base,
-        setup: { patch, leftOut: LeftOut.array().parse(JSON.parse(earlier)) },
-        prepared: boxAt(path),
-      };
+    if (earlier !== null) {
+      const setup = { patch: await readFile(patchFile), leftOut: LeftOut.array().parse(JSON.parse(earlier)) };
+      return { base, setup, prepared: boxAt(path) };
     }
+    // One failure marks a set's task as broken, for all its attempts.
+    if (task.setId && fromJson((await loadTask(job)).baseline)?.setup?.passed === false) return null;
 
     const box = await checkOut(base, path);
     const egress = { allowHosts: config.sandbox.allowHosts, anyPublicHost: task.trusted === 1 };
@@ -125,6 +128,7 @@ export function createStartingStates(services: BattleServices) {
     const setup = result.passed ? await takeSnapshot(sandbox, box, { base, setup: null }) : null;
     await saveBaseline(job, { setup: result }, setup?.patch);
     if (!setup) return null;
+    await writeFile(patchFile, setup.patch);
     await writeFile(receipt, JSON.stringify(setup.leftOut));
     return { base, setup, prepared: box };
   }

@@ -1,11 +1,16 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { claimRound, type Run } from "../battles/claim-round.ts";
-import { recoverRounds } from "../battles/end-round.ts";
+import { lockRun } from "../battles/end-round.ts";
 import { closeIdleBattles } from "../battles/idle.ts";
-import { selectQueued } from "../battles/queue-rounds.ts";
+import { type Queued, requeueRound, selectQueued } from "../battles/queue-rounds.ts";
+import { recoverRounds } from "../battles/recover-rounds.ts";
+import { removeOldEvents } from "../battles/retention.ts";
 import type { BattleServices } from "../battles/services.ts";
 import { REVIEW_INTERVAL_MS, runScheduledReview } from "../moderation/scheduled-review.ts";
-import type { Arena } from "../protocol/vocabulary.ts";
+import { ARENAS, type Arena } from "../protocol/vocabulary.ts";
 import { type Topic, watch } from "../store/bus.ts";
+import { dueSetRuns, thoseThatFit } from "./line.ts";
+import { BEAT_MS, createPresence } from "./presence.ts";
 import { createRecorder } from "./recorder.ts";
 import { runRound } from "./run-round.ts";
 import { createStartingStates } from "./starting-state.ts";
@@ -15,95 +20,149 @@ const CHAT_CAPACITY = 1000;
 /** Retries come due without any news. */
 const QUEUE_INTERVAL_MS = 250;
 const TIDY_INTERVAL_MS = 60_000;
+/** Many small transactions let other workers have their share, and keep no battle locked for long. */
+const CLAIMS_AT_ONCE = 40;
 
-/** The first rounds in line that fit the free places. A batch starts whole or not at all, and nothing passes it. */
-function thoseThatFit<Round extends { batch: string }>(line: Round[], free: number): Round[] {
-  const firstLeft = line[free];
-  return line.slice(0, free).filter(({ batch }) => batch !== firstLeft?.batch);
+export interface Worker {
+  /** Takes no more rounds, and resolves when those under way have ended. */
+  drain(): Promise<void>;
+  /** Ends the rounds under way, and leaves them to be run again. */
+  close(): Promise<void>;
 }
 
 /** Takes rounds from the queue and runs them, until it is closed. */
-export async function startWorker(battleServices: BattleServices): Promise<{ close(): Promise<void> }> {
+export async function startWorker(battleServices: BattleServices): Promise<Worker> {
   const { store, config, log } = battleServices;
   const services = {
     ...battleServices,
     recorder: createRecorder(store, log),
     starts: createStartingStates(battleServices),
   };
+  const presence = createPresence(services);
   const capacity: Record<Arena, number> = { chat: CHAT_CAPACITY, agent: config.sandbox.capacity };
-  const running = new Map<Run, { stop: AbortController; done: Promise<void> }>();
+  const running = new Map<string, { run: Run; stop: AbortController; done: Promise<void> }>();
   const shutdown = new AbortController();
+  let onDrained: (() => void) | undefined;
 
   function start(run: Run): void {
     const stop = new AbortController();
     const done = runRound(services, run, { stop: stop.signal, shutdown: shutdown.signal }).finally(() => {
-      running.delete(run);
+      running.delete(run.roundId);
       store.bus.publish("queue");
     });
-    running.set(run, { stop, done });
+    running.set(run.roundId, { run, stop, done });
   }
 
-  async function startDueRounds(): Promise<void> {
-    const line = await selectQueued(store.db).execute();
-    const due = Object.entries(capacity).flatMap(([arena, places]) => {
-      const busy = [...running.keys()].filter((run) => run.arena === arena).length;
-      return thoseThatFit(
-        line.filter((round) => round.arena === arena),
-        places - busy,
-      );
-    });
+  async function claim(rounds: Queued[]): Promise<void> {
+    // A run that is on its way out still has its workspace.
+    const due = rounds.filter(({ id }) => !running.has(id));
     if (due.length === 0) return;
-
     const runs = await store.write(async (write) => {
+      await write.lock("queue");
       const claimed = [];
-      for (const round of due) claimed.push(await claimRound(write, round));
+      for (const round of due) claimed.push(await claimRound(write, round, presence.id));
       return claimed;
     });
     for (const run of runs) if (run) start(run);
+    store.bus.publish("queue");
   }
 
-  async function stopRequestedRounds(): Promise<void> {
-    if (running.size === 0) return;
-    const requested = await store.db
-      .selectFrom("rounds")
-      .select("id")
-      .where("status", "=", "running")
-      .where("stopRequested", "=", 1)
-      .execute();
-    for (const [run, { stop }] of running) {
-      if (requested.some(({ id }) => id === run.roundId)) stop.abort();
+  /** Those that started last have least to lose. */
+  async function pushOutSetRuns(arena: Arena): Promise<void> {
+    const busy = [...running.values()].filter(({ run, stop }) => run.arena === arena && !stop.signal.aborted);
+    const excess = Math.max(0, busy.length - capacity[arena]);
+    for (const { run, stop } of busy
+      .filter((one) => one.run.setId)
+      .reverse()
+      .slice(0, excess)) {
+      await store.write(async (write) => {
+        const round = await lockRun(write, run, { text: "", timeline: [] });
+        if (round) await requeueRound(write, { id: run.roundId, seat: null }, { retries: round.retries });
+      });
+      stop.abort();
     }
   }
+
+  async function startDueRounds(): Promise<void> {
+    if (onDrained) return running.size === 0 ? onDrained() : undefined;
+    const line = (await selectQueued(store.db).execute()).filter(presence.takes);
+    for (const arena of ARENAS) {
+      const busy = [...running.values()].filter(({ run }) => run.arena === arena);
+      const live = busy.filter(({ run }) => !run.setId).length;
+      const waiting = line.filter((round) => round.arena === arena);
+      const load = { arena, capacity: capacity[arena], live, fromSets: busy.length - live };
+      await claim(
+        waiting.length > 0
+          ? thoseThatFit(waiting, Math.min(CLAIMS_AT_ONCE, capacity[arena] - live))
+          : await dueSetRuns(store.db, presence, load),
+      );
+      await pushOutSetRuns(arena);
+    }
+  }
+
+  /** Stops the rounds whose voter asks for that, and those that another worker has taken over. */
+  async function stopUnwantedRounds(): Promise<void> {
+    const rounds = await store.db
+      .selectFrom("rounds")
+      .select(["id", "run", "stopRequested"])
+      .where("status", "=", "running")
+      .where("workerId", "=", presence.id)
+      .execute();
+    const wanted = new Map(
+      rounds.filter(({ stopRequested }) => !stopRequested).map(({ id, run }) => [id, run]),
+    );
+    for (const [id, { run, stop }] of running) if (wanted.get(id) !== run.run) stop.abort();
+  }
+
+  const recover = () => recoverRounds(store, { workerId: presence.id, roundIds: new Set(running.keys()) });
 
   async function repeat(
     topic: Topic | null,
     intervalMs: number,
     chores: (() => Promise<void>)[],
+    restMs = 0,
   ): Promise<void> {
     for await (const _ of watch(store.bus, topic, { signal: shutdown.signal, intervalMs })) {
       for (const chore of chores) {
         await chore().catch((error: unknown) => log.error({ err: error }, "The worker failed at a chore"));
       }
+      await sleep(restMs);
     }
   }
 
-  await recoverRounds(store);
+  await presence.beat();
+  await recover();
   const loops = [
-    repeat("queue", QUEUE_INTERVAL_MS, [stopRequestedRounds, startDueRounds]),
-    repeat(null, REVIEW_INTERVAL_MS, [() => runScheduledReview(store, services.leaderboard.riggers)]),
-    repeat("closed", TIDY_INTERVAL_MS, [
+    // In one loop, so that a round is never taken for lost between its claim and its start.
+    repeat("queue", QUEUE_INTERVAL_MS, [stopUnwantedRounds, recover, startDueRounds], 5),
+    repeat(null, BEAT_MS, [presence.beat]),
+    repeat("closed", TIDY_INTERVAL_MS, [() => removeFinishedWorkspaces(services)], 100),
+    repeat(null, TIDY_INTERVAL_MS, [
       () => closeIdleBattles(store),
-      () => removeFinishedWorkspaces(services),
+      () => removeOldEvents(store, config.retention),
+      services.repositories.tidy,
     ]),
+    repeat(null, REVIEW_INTERVAL_MS, [() => runScheduledReview(store, services.leaderboard.riggers)]),
   ];
 
   return {
+    drain() {
+      presence.drain();
+      return new Promise((resolve) => {
+        onDrained = resolve;
+        store.bus.publish("queue");
+      });
+    },
+
     async close() {
       shutdown.abort();
       await Promise.all(loops);
       for (const { stop } of running.values()) stop.abort();
       await Promise.all([...running.values()].map(({ done }) => done));
-      await services.recorder.flush();
+      await services.recorder
+        .flush()
+        .then(presence.leave)
+        .catch((error: unknown) => log.error({ err: error }, "The worker could not sign off"));
     },
   };
 }

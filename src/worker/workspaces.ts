@@ -6,13 +6,14 @@ import type { Job } from "../battles/claim-round.ts";
 import { patchBy } from "../battles/patches.ts";
 import type { BattleServices } from "../battles/services.ts";
 import { tryJson } from "../protocol/text.ts";
+import { UNFINISHED } from "../protocol/vocabulary.ts";
 import { type Box, boxAt, removeTree } from "../sandbox/box.ts";
 import { applyPatch } from "../sandbox/workspace.ts";
 import { fromJson } from "../store/json.ts";
 import { boxFrom, type StartingState } from "./starting-state.ts";
 
 /** Lies beside a workspace, out of the agent's reach, whenever that is as a finished round left it. */
-const Receipt = z.object({ round: z.number(), session: z.string().nullable() });
+const Receipt = z.object({ round: z.number(), run: z.number(), session: z.string().nullable() });
 type Receipt = z.infer<typeof Receipt>;
 
 export interface Workspace {
@@ -41,7 +42,7 @@ export async function openWorkspace(
   const patch = earlier?.patch ?? Buffer.alloc(0);
   const receipt = Receipt.safeParse(tryJson(await readFile(receiptPath(kept), "utf8").catch(() => ""))).data;
 
-  if (receipt && receipt.round === earlier?.number) {
+  if (receipt && receipt.round === earlier?.number && receipt.run === earlier.run) {
     await rm(receiptPath(kept));
     // If a round in between was stopped before it ran, the agent's own conversation lacks its prompt.
     const resumable = receipt.round === job.number - 1 ? { session: receipt.session } : null;
@@ -65,12 +66,14 @@ export async function removeFinishedWorkspaces({ folder, store }: BattleServices
     .selectFrom("battles")
     .select("taskId")
     .where("state", "=", "open")
-    .where("arena", "=", "agent");
+    .where("setId", "is", null)
+    .where("taskId", "in", taskIds);
   const unfinished = store.db
     .selectFrom("rounds")
     .innerJoin("attempts", "attempts.id", "rounds.attemptId")
     .select("taskId")
-    .where("status", "in", ["queued", "running"]);
+    .where("taskId", "in", taskIds)
+    .where("status", "in", UNFINISHED);
   const inUse = new Set((await openBattles.union(unfinished).execute()).map(({ taskId }) => taskId));
   for (const taskId of taskIds) {
     if (!inUse.has(taskId)) await removeTree(join(folder.workspaces, taskId));

@@ -10,6 +10,7 @@ import { startArena } from "../../src/server/start-arena.ts";
 import { createClient } from "./client.ts";
 import { removeTemporaryFolders, temporaryFolder, writeFiles } from "./files.ts";
 import { FORGE_TOKEN } from "./forge.ts";
+import { databaseFor } from "./postgres.ts";
 import { KEY, startProvider } from "./provider.ts";
 
 const running = [];
@@ -32,8 +33,9 @@ export async function openArena(
 ) {
   const logs = [];
   const folder = { ...(await openDataFolder(data)), ...(agents && { agents }) };
+  const database = "database" in config ? config.database : await databaseFor(data);
   const started = await startArena({
-    config: Config.parse({ selfMatchShare: 0, ...config }),
+    config: Config.parse({ selfMatchShare: 0, ...config, database }),
     folder,
     env: { PROVIDER_KEY: KEY, FORGE_TOKEN, CLIENT_SECRET: "made-up-client-secret" },
     log: pino({}, { write: (line) => logs.push(line) }),
@@ -43,7 +45,7 @@ export async function openArena(
   });
 
   const { db } = started.services.store;
-  const arena = { ...started, url: started.localUrl, data, folder, db, logs, place: { data } };
+  const arena = { ...started, url: started.localUrl, data, database, folder, db, logs, place: { data } };
   arena.anyone = createClient(arena);
   arena.signIn = async (role = "member", { terms = true } = {}) => {
     const person = await ensurePerson(db, {
@@ -76,7 +78,7 @@ export async function openChatArena(config = {}, options = {}) {
 }
 
 /** An agent that runs the voter's words as a shell script, so that a test can make an agent do anything. */
-const OBEDIENT = `#!/bin/bash\nprintf %s "$2" > /tmp/prompt\nexec bash -c "$(sed '/^The text in the data-\\|^<data-/,/^<.data-/d' /tmp/prompt)"\n`;
+export const OBEDIENT = `#!/bin/bash\nprintf %s "$2" > /tmp/prompt\nexec bash -c "$(sed '/^The text in the data-\\|^<data-/,/^<.data-/d' /tmp/prompt)"\n`;
 
 /** An arena in which two manifest agents run one program, with a folder for local repositories. */
 export async function openAgentArena({ program = OBEDIENT, manifest = {}, ...config } = {}) {

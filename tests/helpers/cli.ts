@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
+import { createClient } from "./client.ts";
+import { temporaryFolder, writeFiles } from "./files.ts";
 import { FORGE_TOKEN } from "./forge.ts";
 import { KEY } from "./provider.ts";
 
@@ -12,13 +14,13 @@ function start(args, { cwd, env }) {
   return spawn(process.execPath, [CLI, ...args], {
     cwd,
     env: { PATH: process.env.PATH, PROVIDER_KEY: KEY, FORGE_TOKEN, ...env },
-    stdio: ["ignore", "pipe", "pipe"],
   });
 }
 
 /** Runs the built command to its end. */
 export async function cli(args, options = {}) {
   const child = start(args, options);
+  child.stdin.end(options.input);
   const [stdout, stderr, [code]] = await Promise.all([
     text(child.stdout),
     text(child.stderr),
@@ -27,25 +29,55 @@ export async function cli(args, options = {}) {
   return { code, stdout, stderr };
 }
 
-/** Starts `serve` as a process of its own, in a folder that holds its config and data. */
-export async function serve(cwd, { port = 0, env } = {}) {
-  const child = start(["serve", "--port", String(port)], { cwd, env });
+/** Starts a command that stays, and resolves once its standard error matches `ready`. */
+export async function keepRunning(args, ready, options) {
+  const child = start(args, options);
   const exited = once(child, "close");
-  const server = { pid: child.pid, output: "" };
+  const kill = (signal) => child.kill(signal) && exited;
+  const running = {
+    pid: child.pid,
+    output: "",
+    stdin: child.stdin,
+    stdout: text(child.stdout),
+    exited,
+    kill,
+    close: () => kill("SIGINT"),
+  };
   await new Promise((done, fail) => {
     child.stderr.on("data", (chunk) => {
-      server.output += chunk;
-      if (/SE Arena is at.*\n\n$/s.test(server.output)) done();
+      running.output += chunk;
+      if (ready.test(running.output)) done();
     });
-    exited.then(() => fail(new Error(server.output)), fail);
+    exited.then(() => fail(new Error(running.output)), fail);
   });
-  const kill = (signal) => child.kill(signal) && exited;
-  return Object.assign(server, {
-    url: server.output.match(/http:\S+/)[0],
-    kill,
-    close: () => kill("SIGTERM"),
-  });
+  return running;
 }
+
+/** Starts `serve` as a process of its own, in a folder that holds its config and data. */
+export async function serve(cwd, { port = 0, args = [], env } = {}) {
+  const server = await keepRunning(["serve", "--port", String(port), ...args], /SE Arena is at.*\n\n/s, {
+    cwd,
+    env,
+  });
+  return Object.assign(server, { url: server.output.match(/SE Arena is at (http:\S+)/)[1] });
+}
+
+export const work = (cwd, { args = [], env } = {}) =>
+  keepRunning(["worker", ...args], /taking rounds/, { cwd, env });
+
+/** A client for an arena that runs as a process of its own. */
+export async function signIn(cwd, target, { email = "admin@example.com", role = "admin" } = {}) {
+  const token = (await cli(["token", email, "--role", role], { cwd })).stdout.trim();
+  const client = createClient(target, token);
+  await client.post("/terms/accept", {});
+  return Object.assign(client, { token });
+}
+
+export const withConfig = (config, files = {}) =>
+  writeFiles(temporaryFolder(), {
+    "arena.yaml": typeof config === "string" ? config : JSON.stringify(config),
+    ...files,
+  });
 
 /** The ids of the processes whose command line holds this text. */
 export function processesWith(marker) {

@@ -68,6 +68,18 @@ const routeTree = root.addChildren([
     lazy(() => import("./workloads/page.tsx"), "WorkloadsPage"),
   ),
   page(
+    "/task-sets",
+    lazy(() => import("./task-sets/page.tsx"), "TaskSetsPage"),
+  ),
+  page(
+    "/task-sets/new",
+    lazy(() => import("./new-task-set/page.tsx"), "NewTaskSetPage"),
+  ),
+  page(
+    "/task-sets/$id",
+    lazy(() => import("./task-set/page.tsx"), "TaskSetPage"),
+  ),
+  page(
     "/account",
     lazy(() => import("./account/page.tsx"), "AccountPage"),
   ),

@@ -39,7 +39,7 @@ export async function* readJsonLines(pieces: AsyncIterable<string>, take: TakeVo
 }
 
 /** The line on which an element of a top-level array starts. */
-function lineOfElement(text: string, wanted: number): number {
+export function lineOfElement(text: string, wanted: number): number {
   let depth = 0;
   let element = 0;
   for (const { 0: token, index } of text.matchAll(/"(?:[^"\\]|\\.)*"|[[\]{},]|[^\s"[\]{},]+/g)) {

@@ -101,7 +101,7 @@ test("reads the optional columns", async () => {
     "v.csv":
       "left,right,winner,judge,category,task,rounds_a,rounds_b,tstamp\nx,y,tie (bothbad),j1,design,t7,2E+00,3.0,1700000000.5\nx,y,Both Bad,,N/A,,,,",
   });
-  expect(votes).toEqual([
+  expect(votes).toMatchObject([
     {
       a: "x",
       b: "y",

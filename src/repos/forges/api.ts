@@ -151,10 +151,10 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
     },
 
     /** Follows the `Link` header from page to page. */
-    async list<Entry>(path: string, page: z.ZodType<Entry[]>): Promise<Entry[]> {
+    async list<Entry>(path: string, page: z.ZodType<Entry[]>, wanted = Infinity): Promise<Entry[]> {
       const entries: Entry[] = [];
-      let next: string | undefined = `${forge.apiUrl}${path}?per_page=100`;
-      for (let count = 0; next !== undefined && count < MAX_PAGES; count++) {
+      let next: string | undefined = `${forge.apiUrl}${path}${path.includes("?") ? "&" : "?"}per_page=100`;
+      for (let count = 0; next !== undefined && count < MAX_PAGES && entries.length < wanted; count++) {
         const response: Response = await request(next, forge.token);
         entries.push(...(await parse(response, page)));
         next = response.headers.get("link")?.match(/<([^>]+)>;\s*rel="next"/)?.[1];

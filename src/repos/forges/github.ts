@@ -4,7 +4,7 @@
 import { z } from "zod";
 import type { ForgeApi } from "./api.ts";
 import type { ApiTarget, Item, Target } from "./forge.ts";
-import type { ForgeKind } from "./kind.ts";
+import type { ForgeKind, WorkItem, WorkQuery } from "./kind.ts";
 import {
   commitTarget,
   jobLog,
@@ -211,7 +211,40 @@ async function item(api: ForgeApi, repo: string, { kind, id }: ApiTarget): Promi
   }
 }
 
+const Listed = z.object({ number: z.number(), title: z.string(), body: Text });
+const ListedIssues = Listed.extend({ pull_request: z.unknown().optional() })
+  .array()
+  .transform((page) => page.filter((issue) => !issue.pull_request));
+const ListedPulls = Listed.extend({ merged_at: Text, base: z.object({ sha: z.string() }) })
+  .array()
+  .transform((page) => page.filter((one) => one.merged_at));
+
+async function listWork(api: ForgeApi, repo: string, query: WorkQuery): Promise<WorkItem[]> {
+  if (query.kind === "issues") {
+    const issues = await api.list(
+      `/repos/${repo}/issues?state=open&labels=${encodeURIComponent(query.label)}`,
+      ListedIssues,
+      query.count,
+    );
+    return issues.map(({ number, title, body }) => ({ number, title, text: body ?? "" }));
+  }
+  // GitHub cannot sort by the time of the merge.
+  const pulls = await api.list(
+    `/repos/${repo}/pulls?state=closed&sort=updated&direction=desc`,
+    ListedPulls,
+    query.count,
+  );
+  pulls.sort((one, other) => String(other.merged_at).localeCompare(String(one.merged_at)));
+  return pulls.map(({ number, title, body, base }) => ({
+    number,
+    title,
+    text: body ?? "",
+    commit: base.sha,
+  }));
+}
+
 export const github: ForgeKind = {
+  listWork,
   gitUser: "x-access-token",
   parse: ([owner, name, ...rest], url) =>
     owner && name ? { repo: `${owner}/${name}`, target: parseTarget(rest, url) } : null,

@@ -4,7 +4,7 @@
 import { z } from "zod";
 import type { ForgeApi } from "./api.ts";
 import type { ApiTarget, Item, Target } from "./forge.ts";
-import type { ForgeKind } from "./kind.ts";
+import type { ForgeKind, WorkItem, WorkQuery } from "./kind.ts";
 import {
   commitTarget,
   jobLog,
@@ -189,7 +189,33 @@ async function item(api: ForgeApi, repo: string, { kind, id }: ApiTarget): Promi
   }
 }
 
+const Listed = z.object({ iid: z.number(), title: z.string(), description: Text }).array();
+const Merged = z.object({ diff_refs: z.object({ base_sha: Text }).nullish() });
+
+async function listWork(api: ForgeApi, repo: string, query: WorkQuery): Promise<WorkItem[]> {
+  const root = `/projects/${encodeURIComponent(repo)}`;
+  const path =
+    query.kind === "issues"
+      ? `issues?state=opened&confidential=false&labels=${encodeURIComponent(query.label)}`
+      : "merge_requests?state=merged&order_by=updated_at";
+  const items = [];
+  for (const { iid, title, description } of (await api.list(`${root}/${path}`, Listed, query.count)).slice(
+    0,
+    query.count,
+  )) {
+    // Only a single merge request says where it started.
+    const commit =
+      query.kind === "merged"
+        ? (await api.get(`${root}/merge_requests/${iid}`, Merged)).diff_refs?.base_sha
+        : undefined;
+    if (commit || query.kind === "issues")
+      items.push({ number: iid, title, text: description ?? "", commit: commit ?? undefined });
+  }
+  return items;
+}
+
 export const gitlab: ForgeKind = {
+  listWork,
   gitUser: "oauth2",
   item,
   parse(segments, url) {

@@ -13,9 +13,9 @@ import { viewBattle } from "../../battles/view.ts";
 import { castVote } from "../../battles/vote.ts";
 import type { Person } from "../../protocol/account.ts";
 import { ArenaError } from "../../protocol/arena-error.ts";
-import { Battle, BattleList, FollowUp, NewBattle } from "../../protocol/battle.ts";
+import { Battle, BattleList, FollowUp, NewBattle, NewVote } from "../../protocol/battle.ts";
 import { parseInput } from "../../protocol/parse-input.ts";
-import { ATTACHMENT_LIMITS, OUTCOMES, SIDES, type Side } from "../../protocol/vocabulary.ts";
+import { ATTACHMENT_LIMITS, SIDES, type Side } from "../../protocol/vocabulary.ts";
 import { download } from "../download.ts";
 import { eventStream } from "../event-stream.ts";
 import { createRateLimit } from "../rate-limit.ts";
@@ -98,7 +98,7 @@ export function battleRoutes(route: Router, services: ServerServices): void {
         "Last-Event-ID",
       );
       return eventStream(context, services.log, async function* (signal) {
-        for await (const events of streamBattle(store, battle, { after, signal })) {
+        for await (const events of streamBattle(store, battle, { viewer: person, after, signal })) {
           yield events.map(({ number, event }) => ({ id: number, data: event }));
         }
       });
@@ -137,9 +137,9 @@ export function battleRoutes(route: Router, services: ServerServices): void {
       access: "voter",
       path: "/api/battles/{id}/vote",
       summary: "Vote, or change the vote",
-      body: z.strictObject({ outcome: z.enum(OUTCOMES) }),
+      body: NewVote,
     },
-    (call) => castVote(store, action(call), call.body.outcome),
+    (call) => castVote(store, action(call), call.body),
   );
 
   route(

@@ -60,14 +60,26 @@ const pool = `
     "expiresAt" bigint not null
   );`;
 
-const battles = (bytes: string) => `
+const battles = (bytes: string, serial: string) => `
+  create table workers (id text primary key, beat bigint not null, draining integer not null, agents text not null);
+  create table "taskSets" (
+    id text primary key, name text not null, arena text not null, source text, audience text not null,
+    counts integer not null default 0, practice integer not null, state text not null,
+    budget double precision, spent double precision not null default 0, "createdAt" bigint not null
+  );
+  create table judges (
+    "setId" text not null references "taskSets" (id), "personId" text not null references people (id),
+    "endedAt" bigint not null, primary key ("setId", "personId")
+  );
   create table tasks (
     id text primary key, arena text not null, repository text, setup text, "check" text, category text,
     private integer not null, "roundSeconds" double precision not null, "createdAt" bigint not null,
+    "setId" text references "taskSets" (id), key text, position integer,
     language text, digest text not null, trusted integer not null, needs text not null, baseline text, prompt text not null, context text,
     "setupPatch" ${bytes}
   );
   create index "tasksByDigest" on tasks (digest);
+  create index "tasksBySet" on tasks ("setId", position) where "setId" is not null;
   create table attachments (
     "taskId" text not null references tasks (id), number integer not null, name text not null,
     "mediaType" text not null, data ${bytes} not null, primary key ("taskId", number)
@@ -75,8 +87,17 @@ const battles = (bytes: string) => `
   create table attempts (
     id text primary key, "taskId" text not null references tasks (id),
     "contestantId" text not null references contestants (id), model text, "agentVersion" text,
-    "lostWork" integer not null default 0
+    "lostWork" integer not null default 0, "workerId" text, repeat integer not null default 1, result text,
+    passed integer, "namedItself" integer not null default 0
   );
+  create table pairs (
+    id ${serial} primary key, "setId" text not null references "taskSets" (id),
+    "attemptA" text not null references attempts (id), "attemptB" text not null references attempts (id),
+    "contestantA" text not null references contestants (id),
+    "contestantB" text not null references contestants (id),
+    served integer not null default 0, shuffle integer not null
+  );
+  create index "pairsInLine" on pairs ("setId", "contestantA", "contestantB", served, shuffle);
   create index "attemptsByTask" on attempts ("taskId");
   create index "attemptsByContestant" on attempts ("contestantId");
   create table submissions (
@@ -86,6 +107,7 @@ const battles = (bytes: string) => `
   );
   create table rounds (
     id text primary key, "attemptId" text not null references attempts (id), number integer not null,
+    "setId" text references "taskSets" (id), "workerId" text,
     batch text not null, run integer not null default 1, retries integer not null default 0,
     status text not null, "stopRequested" integer not null default 0, shown integer not null default 0,
     "startEvent" integer not null default 0, failure text, "inputTokens" bigint, "outputTokens" bigint,
@@ -93,16 +115,20 @@ const battles = (bytes: string) => `
     detail text, changes text, prompt text not null, text text not null default '', timeline text,
     patch ${bytes}, unique ("attemptId", number)
   );
-  create index "roundsByStatus" on rounds (status, "queuedAt");
+  create index "roundsByStatus" on rounds (status, "setId", "queuedAt", batch);
   create index "roundsByEnd" on rounds ("endedAt");
   create table battles (
     id text primary key, arena text not null, "taskId" text not null references tasks (id),
     "voterId" text not null references people (id), state text not null, practice integer not null,
     "drawProbability" double precision, "termsVersion" text not null, shared integer not null default 0,
-    "lastEvent" integer not null default 0, "createdAt" bigint not null, "activeAt" bigint not null
+    "setId" text references "taskSets" (id), "pairId" bigint references pairs (id),
+    "hasEvents" integer not null default 1, "lastEvent" integer not null default 0,
+    "createdAt" bigint not null, "activeAt" bigint not null
   );
   create index "battlesByVoter" on battles ("voterId", "createdAt");
   create index "battlesByState" on battles (state, "activeAt");
+  create unique index "onePairOnce" on battles ("voterId", "pairId") where "pairId" is not null;
+  create index "battlesWithEvents" on battles ("activeAt") where "hasEvents" = 1;
   create index "battlesByTask" on battles ("taskId");
   create table sides (
     "battleId" text not null references battles (id), side text not null,
@@ -135,12 +161,14 @@ const votes = (serial: string) => `
     outcome text not null, "roundsA" integer, "roundsB" integer, "overFailure" integer not null default 0,
     "earlierOutcome" text, measures text, category text, language text, audience text not null,
     "setAside" integer not null default 0, consented integer not null default 0,
+    "setId" text references "taskSets" (id), "taskId" text references tasks (id), reason text, tags text,
     "castAt" bigint, "finalAt" bigint, counted integer not null default 0, revision bigint
   );
   create index "votesByBattle" on votes ("battleId") where "battleId" is not null;
   create index "votesByVoter" on votes ("voterId") where "voterId" is not null;
+  create index "votesBySet" on votes ("setId") where "setId" is not null;
   create unique index "oneFinalVote" on votes ("battleId") where "battleId" is not null and "finalAt" is not null;
-  create index "votesByRevision" on votes (revision) where revision is not null;
+  create index "votesByRevision" on votes (revision, id) where revision is not null;
   create table rulings (
     id ${serial} primary key, "battleId" text not null references battles (id), counted integer not null,
     cause text, reason text, "decidedBy" text not null, "createdAt" bigint not null
@@ -167,7 +195,7 @@ export const firstSchema: Migration = {
     const isSqlite = db.getExecutor().adapter instanceof SqliteAdapter;
     const bytes = isSqlite ? "blob" : "bytea";
     const serial = isSqlite ? "integer" : "bigserial";
-    const statements = [accounts, pool, battles(bytes), votes(serial), review(serial)]
+    const statements = [accounts, pool, battles(bytes, serial), votes(serial), review(serial)]
       .join("")
       .split(";")
       .filter(Boolean);

@@ -2,10 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { Download } from "lucide-react";
 import type { About } from "../../../src/protocol/account.ts";
+import { duration } from "../../../src/protocol/format.ts";
 import { DATA_FILES } from "../../../src/protocol/vocabulary.ts";
 import { TermsText } from "../account/terms.tsx";
 import { route, useSession } from "../api.ts";
-import { duration } from "../format.ts";
 import { Page, Section } from "../ui/page.tsx";
 
 const LIST = "flex flex-col gap-2 pl-5";

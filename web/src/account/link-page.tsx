@@ -1,5 +1,5 @@
 import { Navigate, useParams } from "@tanstack/react-router";
-import { useEffect, useRef } from "react";
+import { useEffect, useRef, useState } from "react";
 import { send, useChange, useSession } from "../api.ts";
 import { type Fields, Form } from "../ui/form.tsx";
 import { Busy } from "../ui/loaded.tsx";
@@ -11,12 +11,20 @@ function Owner({ token }: { token: string }) {
   const { person } = useSession();
   const { mutate, error, isSuccess } = useChange(() => send("POST", "/sign-in/owner", { token }));
   const isSent = useRef(false);
+  const [battleId] = useState(() => new URLSearchParams(location.search).get("battle"));
   useEffect(() => {
     if (!isSent.current) mutate();
     isSent.current = true;
   }, [mutate]);
 
-  if (isSuccess || (error && person?.role === "admin")) return <Navigate to="/" replace />;
+  if (isSuccess || (error && person?.role === "admin")) {
+    // `se-arena battle --browser` says which battle to open.
+    return battleId ? (
+      <Navigate to="/battles/$id" params={{ id: battleId }} replace />
+    ) : (
+      <Navigate to="/" replace />
+    );
+  }
   return (
     <Page title="Sign in" width="narrow">
       {error ? <ErrorNotice error={error} /> : <Busy>Signing you in</Busy>}

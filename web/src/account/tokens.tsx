@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ApiToken } from "../../../src/protocol/account.ts";
+import { dateTime } from "../../../src/protocol/format.ts";
 import { route, send, useChange } from "../api.ts";
-import { dateTime } from "../format.ts";
 import { Copyable } from "../ui/copy-button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Field, type Fields, Form } from "../ui/form.tsx";

@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Download, Maximize2 } from "lucide-react";
 import { useRef, useState } from "react";
+import { count } from "../../../src/protocol/format.ts";
 import type { Changes, LeftOut } from "../../../src/protocol/output.ts";
 import type { Side } from "../../../src/protocol/vocabulary.ts";
 import { getText } from "../api.ts";
 import { DiffView, LineCounts } from "../code/diff-view.tsx";
-import { count } from "../format.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Fold } from "../ui/fold.tsx";
 import { Loaded } from "../ui/loaded.tsx";

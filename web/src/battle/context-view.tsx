@@ -1,5 +1,5 @@
 import type { Context } from "../../../src/protocol/context.ts";
-import { count } from "../format.ts";
+import { count } from "../../../src/protocol/format.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Log } from "../ui/scroller.tsx";

@@ -1,6 +1,7 @@
 import { useParams } from "@tanstack/react-router";
 import { useState } from "react";
 import type { Battle } from "../../../src/protocol/battle.ts";
+import { STATUS_NAMES } from "../../../src/protocol/format.ts";
 import { SIDES, type Side } from "../../../src/protocol/vocabulary.ts";
 import { SignInPrompt } from "../account/requires.tsx";
 import { ApiError, useSession } from "../api.ts";
@@ -8,11 +9,23 @@ import { Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Segments } from "../ui/segments.tsx";
 import { Composer } from "./composer.tsx";
+import { JudgeBar } from "./judge-bar.tsx";
 import { ResultBar } from "./result-bar.tsx";
-import { SidePane, STATUS_NAMES } from "./side-pane.tsx";
+import { SidePane } from "./side-pane.tsx";
 import { TaskHeader } from "./task-header.tsx";
 import { useBattle, usePlaceInLine } from "./use-battle.ts";
 import { VoteBar } from "./vote-bar.tsx";
+
+function Controls({ battle }: { battle: Battle }) {
+  if (battle.state !== "open" || !battle.mine) return <ResultBar battle={battle} />;
+  if (battle.set) return <JudgeBar battle={battle} setId={battle.set.id} />;
+  return (
+    <>
+      <VoteBar battle={battle} />
+      <Composer battle={battle} />
+    </>
+  );
+}
 
 function BattleView({ battle, isConnected }: { battle: Battle; isConnected: boolean }) {
   // On a narrow screen the sides are tabs, because stacked answers would favour the one on top.
@@ -54,14 +67,7 @@ function BattleView({ battle, isConnected }: { battle: Battle; isConnected: bool
             The connection to the arena is lost. Nothing is missed: this page will catch up by itself.
           </Notice>
         )}
-        {battle.state === "open" && battle.mine ? (
-          <>
-            <VoteBar battle={battle} />
-            <Composer battle={battle} />
-          </>
-        ) : (
-          <ResultBar battle={battle} />
-        )}
+        <Controls battle={battle} />
       </div>
     </div>
   );

@@ -1,12 +1,12 @@
 import { Link } from "@tanstack/react-router";
 import { useEffect, useRef } from "react";
 import type { Battle } from "../../../src/protocol/battle.ts";
+import { OUTCOME_NAMES } from "../../../src/protocol/format.ts";
 import { useSession } from "../api.ts";
-import { OUTCOME_NAMES } from "../format.ts";
 import { RulingActions } from "../review/ruling-actions.tsx";
 import { Share } from "./share.tsx";
 
-function describe({ state, vote, counted, reason, practice, mine, sides }: Battle): string {
+function describe({ state, vote, counted, reason, practice, mine, sides, set }: Battle): string {
   if (state === "open") return "This is someone else's battle, and it is still open.";
   if (state === "abandoned") return "This battle was abandoned, so it has no final vote and no names.";
   if (state === "expired" || vote === null) return "This battle was closed after a day with no vote.";
@@ -14,6 +14,8 @@ function describe({ state, vote, counted, reason, practice, mine, sides }: Battl
   const voted = `${mine ? "Your" : "The"} vote: ${OUTCOME_NAMES[vote]}.`;
   if (counted === undefined) return voted;
   if (!counted) return `${voted} It does not count. ${reason}`;
+  if (set)
+    return `${voted} It counts in “${set.name}”.${sides.a.contestant ? "" : " Names are shown once you end judging."}`;
   if (sides.a.contestant?.id === sides.b.contestant?.id) {
     return `${voted} Both sides were the same contestant, so it counts towards its consistency.`;
   }
@@ -33,20 +35,28 @@ export function ResultBar({ battle }: { battle: Battle }) {
       <p ref={ref} tabIndex={-1} role="status" className="wrap-anywhere grow basis-80 outline-none">
         {describe(battle)}
       </p>
-      {battle.state === "revealed" && battle.mine && <Share battle={battle} />}
+      {battle.state === "revealed" && battle.mine && !battle.set && <Share battle={battle} />}
       {battle.state === "revealed" && !battle.mine && person?.role === "admin" && (
         <RulingActions battle={{ id: battle.id, counted: battle.counted === true }} />
       )}
-      <Link
-        to="/leaderboard"
-        search={{ arena: battle.arena, practice: String(battle.practice) }}
-        className="button"
-      >
-        See the leaderboard
-      </Link>
-      <Link to="/" className="button button-primary">
-        {battle.mine ? "Start another" : "Start your own"}
-      </Link>
+      {battle.set ? (
+        <Link to="/task-sets/$id" params={{ id: battle.set.id }} className="button button-primary">
+          Back to the task set
+        </Link>
+      ) : (
+        <>
+          <Link
+            to="/leaderboard"
+            search={{ arena: battle.arena, practice: String(battle.practice) }}
+            className="button"
+          >
+            See the leaderboard
+          </Link>
+          <Link to="/" className="button button-primary">
+            {battle.mine ? "Start another" : "Start your own"}
+          </Link>
+        </>
+      )}
     </div>
   );
 }

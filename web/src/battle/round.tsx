@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import type { Round, Usage } from "../../../src/protocol/battle.ts";
 import { FAILURES, isBlameless } from "../../../src/protocol/failures.ts";
+import { dollars, duration } from "../../../src/protocol/format.ts";
 import type { CommandResult } from "../../../src/protocol/output.ts";
 import { type Arena, hasEnded } from "../../../src/protocol/vocabulary.ts";
 import { Markdown } from "../code/markdown.tsx";
-import { dollars, duration } from "../format.ts";
 import { Notice } from "../ui/notice.tsx";
 import { Log } from "../ui/scroller.tsx";
 import { CheckResult } from "./check-result.tsx";

@@ -3,7 +3,8 @@ import { Link } from "@tanstack/react-router";
 import { ThumbsUp } from "lucide-react";
 import type { Battle } from "../../../src/protocol/battle.ts";
 import { standsFailed } from "../../../src/protocol/battle-rules.ts";
-import { hasEnded, labelOf, type RoundStatus, type Side } from "../../../src/protocol/vocabulary.ts";
+import { STATUS_NAMES } from "../../../src/protocol/format.ts";
+import { hasEnded, labelOf, type Side } from "../../../src/protocol/vocabulary.ts";
 import { send } from "../api.ts";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { Busy } from "../ui/loaded.tsx";
@@ -12,15 +13,6 @@ import { ChangesView } from "./changes.tsx";
 import { Prompt } from "./prompt.tsx";
 import { RoundView } from "./round.tsx";
 import { useFollow } from "./use-follow.ts";
-
-export const STATUS_NAMES: Record<RoundStatus, string> = {
-  queued: "Queued",
-  running: "Working",
-  done: "Done",
-  failed: "Failed",
-  timed_out: "Cut off",
-  stopped: "Stopped",
-};
 
 interface SideProps {
   battle: Battle;
@@ -121,7 +113,7 @@ export function SidePane({
                       side={side}
                       round={index + 1}
                       changes={round.changes}
-                      isRevealed={battle.state === "revealed"}
+                      isRevealed={battle.sides[side].contestant !== undefined}
                       isLatest={index === latestChanges}
                     />
                   )

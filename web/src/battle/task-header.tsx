@@ -73,7 +73,7 @@ export function TaskHeader({ battle }: { battle: Battle }) {
   const [dialog, setDialog] = useState<"context" | "commands" | "comparison" | "abandon" | null>(null);
   const { task, sides } = battle;
   const patches = SIDES.map((side) => sides[side].rounds.filter((round) => round.changes).length);
-  const isOpen = battle.mine && battle.state === "open";
+  const isOpen = battle.mine && battle.state === "open" && !battle.set;
   const close = () => setDialog(null);
   const opener = (name: typeof dialog) =>
     ({

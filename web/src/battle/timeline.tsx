@@ -1,8 +1,8 @@
 import { FilePen, FileText, Info } from "lucide-react";
 import { memo } from "react";
+import { count } from "../../../src/protocol/format.ts";
 import type { OutputEvent } from "../../../src/protocol/output.ts";
 import { Markdown } from "../code/markdown.tsx";
-import { count } from "../format.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Log } from "../ui/scroller.tsx";
 

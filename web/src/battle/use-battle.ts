@@ -29,7 +29,8 @@ export function useBattle(id: string) {
     meta: { keep: true },
   });
   const [isConnected, setConnected] = useState(true);
-  const isLive = query.data !== undefined && (query.data.state === "open" || isWorking(query.data));
+  const isLive =
+    query.data !== undefined && !query.data.set && (query.data.state === "open" || isWorking(query.data));
 
   useEffect(() => {
     if (!isLive) return;

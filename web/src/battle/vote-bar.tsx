@@ -2,13 +2,40 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Eye } from "lucide-react";
 import type { Battle } from "../../../src/protocol/battle.ts";
 import { canVote } from "../../../src/protocol/battle-rules.ts";
+import { OUTCOME_NAMES } from "../../../src/protocol/format.ts";
 import type { Outcome } from "../../../src/protocol/vocabulary.ts";
 import { send } from "../api.ts";
-import { OUTCOME_NAMES } from "../format.ts";
+import { Key } from "../ui/key.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
 
 /** Each side's button is under that side. */
 const ORDER: Outcome[] = ["a", "tie", "both_bad", "b"];
+
+interface VoteButtonsProps {
+  vote: Outcome | null;
+  onVote(outcome: Outcome): void;
+  disabled?: boolean;
+  keys?: Record<Outcome, string>;
+}
+
+export function VoteButtons({ vote, onVote, disabled, keys }: VoteButtonsProps) {
+  return (
+    <fieldset aria-label="Vote" disabled={disabled} className="grid min-w-0 grid-cols-4 gap-1.5">
+      {ORDER.map((outcome) => (
+        <button
+          key={outcome}
+          type="button"
+          className="button max-sm:px-0 max-sm:text-xs"
+          aria-pressed={vote === outcome}
+          aria-keyshortcuts={keys?.[outcome]}
+          onClick={() => onVote(outcome)}
+        >
+          {OUTCOME_NAMES[outcome]} {keys && <Key name={keys[outcome]} />}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
 
 export function VoteBar({ battle }: { battle: Battle }) {
   const client = useQueryClient();
@@ -35,19 +62,7 @@ export function VoteBar({ battle }: { battle: Battle }) {
         <p className="text-muted text-xs max-md:hidden">
           {isReady ? readyHint : "You can vote once both sides have answered."}
         </p>
-        <fieldset aria-label="Vote" disabled={!isReady} className="grid min-w-0 grid-cols-4 gap-1.5">
-          {ORDER.map((outcome) => (
-            <button
-              key={outcome}
-              type="button"
-              className="button max-sm:px-0 max-sm:text-xs"
-              aria-pressed={battle.vote === outcome}
-              onClick={() => vote.mutate(outcome)}
-            >
-              {OUTCOME_NAMES[outcome]}
-            </button>
-          ))}
-        </fieldset>
+        <VoteButtons disabled={!isReady} vote={battle.vote} onVote={vote.mutate} />
         <button
           type="button"
           className={`button button-primary md:justify-self-end ${battle.vote ? "" : "max-md:hidden"}`}

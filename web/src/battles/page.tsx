@@ -1,9 +1,9 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import type { BattleList } from "../../../src/protocol/battle.ts";
+import { ARENA_NAMES, dateTime, OUTCOME_NAMES } from "../../../src/protocol/format.ts";
 import { requires } from "../account/requires.tsx";
 import { get } from "../api.ts";
-import { ARENA_NAMES, dateTime, OUTCOME_NAMES } from "../format.ts";
 import { Loaded } from "../ui/loaded.tsx";
 import { Empty, Page } from "../ui/page.tsx";
 

@@ -1,6 +1,6 @@
 import { Link, useParams, useSearch } from "@tanstack/react-router";
+import { count, percent } from "../../../src/protocol/format.ts";
 import type { BoardRow, HeadToHead } from "../../../src/protocol/leaderboard.ts";
-import { count, percent } from "../format.ts";
 import { formatMetric, METRICS, RANK_EXPLANATION, RATING_EXPLANATION } from "../leaderboard/metrics.ts";
 import { FILTER_KEYS } from "../leaderboard/search.ts";
 import { useBoard, useHeadToHead } from "../leaderboard/use-board.ts";

@@ -1,8 +1,8 @@
 import { X } from "lucide-react";
+import { dateTime, daySpan, signed } from "../../../src/protocol/format.ts";
 import type { Board } from "../../../src/protocol/leaderboard.ts";
 import { PERIODS } from "../../../src/protocol/vocabulary.ts";
 import { useSession } from "../api.ts";
-import { dateTime, daySpan, signed } from "../format.ts";
 import { Checkbox, Select } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import type { BoardSearch } from "./search.ts";

@@ -1,5 +1,5 @@
+import { dollars, duration, fixed, percent } from "../../../src/protocol/format.ts";
 import type { BoardRow } from "../../../src/protocol/leaderboard.ts";
-import { dollars, duration, fixed, percent } from "../format.ts";
 
 export interface Metric {
   key: string;

@@ -1,8 +1,8 @@
 import { useNavigate, useSearch } from "@tanstack/react-router";
 import { Download } from "lucide-react";
 import { lazy, Suspense } from "react";
+import { ARENA_OPTIONS, count } from "../../../src/protocol/format.ts";
 import { useSession } from "../api.ts";
-import { ARENA_OPTIONS, count } from "../format.ts";
 import { Busy, Loaded } from "../ui/loaded.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Empty, Page } from "../ui/page.tsx";

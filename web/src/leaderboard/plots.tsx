@@ -1,7 +1,7 @@
 import * as Plot from "@observablehq/plot";
+import { count, dollars, duration, fixed, percent } from "../../../src/protocol/format.ts";
 import type { Board, BoardRow, HeadToHead } from "../../../src/protocol/leaderboard.ts";
 import { splitLabel } from "../../../src/protocol/vocabulary.ts";
-import { count, dollars, duration, fixed, percent } from "../format.ts";
 import { Loaded } from "../ui/loaded.tsx";
 import { Empty, Section } from "../ui/page.tsx";
 import { Chart } from "./chart.tsx";

@@ -2,9 +2,9 @@ import { useMutation } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
 import { useEffect, useState } from "react";
 import type { Battle } from "../../../src/protocol/battle.ts";
-import { type Arena, CATEGORIES, PRACTICE_REPOSITORY } from "../../../src/protocol/vocabulary.ts";
+import { duration } from "../../../src/protocol/format.ts";
+import { type Arena, CATEGORIES, hasRole, PRACTICE_REPOSITORY } from "../../../src/protocol/vocabulary.ts";
 import { send, useSession } from "../api.ts";
-import { duration } from "../format.ts";
 import { Form, Select } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
@@ -12,6 +12,7 @@ import { PromptBox, useDraft } from "../ui/prompt-box.tsx";
 import { Segments } from "../ui/segments.tsx";
 import { Admission } from "./admission.tsx";
 import { AttachmentList, useAttachments } from "./attachments.tsx";
+import { PairPicker } from "./pair-picker.tsx";
 import { RepositoryFields } from "./repository-fields.tsx";
 
 const ARENA_OPTIONS = [
@@ -54,6 +55,7 @@ export function NewBattlePage() {
   const { person, arenas, practiceTask, forges } = useSession();
   const attachments = useAttachments();
   const [category, setCategory] = useState("");
+  const [pair, setPair] = useState<string[]>([]);
   const navigate = useNavigate();
   const [chosenArena, setArena] = useDraft("arena");
   const [prompt, setPrompt] = useDraft("prompt");
@@ -73,6 +75,7 @@ export function NewBattlePage() {
         repo,
         ...commands,
         category: category || undefined,
+        contestants: pair.length > 0 ? pair : undefined,
         attachments: await attachments.encode(),
       });
     },
@@ -121,7 +124,15 @@ export function NewBattlePage() {
         secondary={limits}
       >
         <div className="flex flex-wrap items-center justify-between gap-2">
-          <Segments label="Arena" options={ARENA_OPTIONS} value={arena} onChange={setArena} />
+          <Segments
+            label="Arena"
+            options={ARENA_OPTIONS}
+            value={arena}
+            onChange={(next) => {
+              setArena(next);
+              setPair([]);
+            }}
+          />
           <Select
             aria-label="Category"
             className="input w-auto"
@@ -148,6 +159,9 @@ export function NewBattlePage() {
           input={{ repo, setup, check }}
           onChange={(field, text) => ({ repo: setRepo, setup: setSetup, check: setCheck })[field](text)}
         />
+        {person && hasRole(person.role, "member") && !unavailable && (
+          <PairPicker arena={arena} pair={pair} onChange={setPair} />
+        )}
       </Form>
       {isWaiting && !person?.acceptedTerms && <Admission onClose={() => setWaiting(false)} />}
     </Page>

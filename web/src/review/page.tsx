@@ -1,9 +1,9 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
+import { count, dateTime, OUTCOME_NAMES } from "../../../src/protocol/format.ts";
 import type { ActionLog, FlagKind, ReviewCase, ReviewQueue } from "../../../src/protocol/review.ts";
 import { requires } from "../account/requires.tsx";
 import { get, route } from "../api.ts";
-import { count, dateTime, OUTCOME_NAMES } from "../format.ts";
 import { AdminPage } from "../shell/admin-page.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Empty, Section } from "../ui/page.tsx";

@@ -1,8 +1,8 @@
 import { Fragment, useState } from "react";
 import type { ModelEntry } from "../../../src/protocol/contestant.ts";
+import { count, dollars, duration } from "../../../src/protocol/format.ts";
 import type { OfferedModel, Setup } from "../../../src/protocol/setup.ts";
 import { send, useChange } from "../api.ts";
-import { count, dollars, duration } from "../format.ts";
 import { Checkbox, Field, type Fields, Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { toEntry, useOfferedModels } from "./offered-models.ts";

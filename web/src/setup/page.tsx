@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useState } from "react";
+import { ARENA_NAMES } from "../../../src/protocol/format.ts";
 import type { Setup } from "../../../src/protocol/setup.ts";
 import { ARENAS, type Arena } from "../../../src/protocol/vocabulary.ts";
 import { requires } from "../account/requires.tsx";
 import { route, send, useChange, useSession } from "../api.ts";
-import { ARENA_NAMES } from "../format.ts";
 import { AdminPage } from "../shell/admin-page.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Field, type Fields, Form } from "../ui/form.tsx";

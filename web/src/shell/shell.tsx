@@ -12,6 +12,7 @@ const PLACES = [
   { to: "/leaderboard", name: "Leaderboard", needs: null },
   { to: "/workloads", name: "Workloads", needs: null },
   { to: "/battles", name: "My battles", needs: "voter" },
+  { to: "/task-sets", name: "Task sets", needs: "voter" },
   { to: "/submissions", name: "Submissions", needs: "voter" },
   { to: "/setup", name: "Admin", needs: "admin" },
   { to: "/about", name: "About", needs: null },

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
+import { ARENA_NAMES, dateTime, dollars, duration } from "../../../src/protocol/format.ts";
 import type { Status } from "../../../src/protocol/status.ts";
 import { requires } from "../account/requires.tsx";
 import { route } from "../api.ts";
-import { ARENA_NAMES, dateTime, dollars, duration } from "../format.ts";
 import { AdminPage } from "../shell/admin-page.tsx";
 import { Loaded } from "../ui/loaded.tsx";
 import { Empty, Section } from "../ui/page.tsx";

@@ -1,12 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { count } from "../../../src/protocol/format.ts";
 import type { Setup } from "../../../src/protocol/setup.ts";
 import type { Submission } from "../../../src/protocol/submission.ts";
 import { hasEnded } from "../../../src/protocol/vocabulary.ts";
 import { route, send, useChange } from "../api.ts";
 import { CheckResult } from "../battle/check-result.tsx";
 import { RoundView } from "../battle/round.tsx";
-import { count } from "../format.ts";
 import { ModelFields, readModelFields } from "../setup/model-fields.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Fold } from "../ui/fold.tsx";

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useSearch } from "@tanstack/react-router";
+import { ARENA_OPTIONS, count, daySpan, OUTCOME_NAMES } from "../../../src/protocol/format.ts";
 import type { Workloads } from "../../../src/protocol/leaderboard.ts";
 import { route } from "../api.ts";
-import { ARENA_OPTIONS, count, daySpan, OUTCOME_NAMES } from "../format.ts";
 import { PERIOD_OPTIONS } from "../leaderboard/filters.tsx";
 import type { BoardSearch } from "../leaderboard/search.ts";
 import { Select } from "../ui/form.tsx";

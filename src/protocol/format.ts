@@ -1,4 +1,4 @@
-import { ARENAS } from "../../src/protocol/vocabulary.ts";
+import { ARENAS, type RoundStatus } from "./vocabulary.ts";
 
 export const count = (value: number, noun: string) =>
   `${value.toLocaleString("en")} ${noun}${value === 1 ? "" : "s"}`;
@@ -31,3 +31,12 @@ export const OUTCOME_NAMES = { a: "A is better", b: "B is better", tie: "Tie", b
 export const daySpan = (from: string, to: string) => (from === to ? from : `${from} to ${to}`);
 
 export const ARENA_OPTIONS = ARENAS.map((arena) => [arena, ARENA_NAMES[arena]] as const);
+
+export const STATUS_NAMES: Record<RoundStatus, string> = {
+  queued: "Queued",
+  running: "Working",
+  done: "Done",
+  failed: "Failed",
+  timed_out: "Cut off",
+  stopped: "Stopped",
+};

@@ -1,0 +1,78 @@
+// A battle as the terminal shows it.
+
+import { styleText } from "node:util";
+import type { Battle, Round } from "../protocol/battle.ts";
+import { FAILURES } from "../protocol/failures.ts";
+import { count, dollars, duration, OUTCOME_NAMES, STATUS_NAMES } from "../protocol/format.ts";
+import { labelOf, SIDES, type Side } from "../protocol/vocabulary.ts";
+import { printable } from "./printable.ts";
+
+const LOG_LINES = 15;
+
+const paint = (style: Parameters<typeof styleText>[0], text: string) =>
+  process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;
+
+function latestStep({ timeline, text }: Round): string {
+  const step = timeline.findLast(({ type }) => type !== "reasoning" && type !== "text");
+  if (step?.type === "command") return `ran ${step.command}`;
+  if (step?.type === "file_read" || step?.type === "file_edit")
+    return `${step.type === "file_read" ? "read" : "edited"} ${step.path}`;
+  if (step?.type === "status") return step.text;
+  return text ? "answering" : "";
+}
+
+/** One line on what a side is doing. */
+export function progressOf(battle: Battle, side: Side): string {
+  const round = battle.sides[side].rounds.at(-1);
+  const step =
+    round?.status === "running" ? printable(latestStep(round)).replace(/\s+/g, " ").slice(0, 100) : "";
+  return `${side.toUpperCase()}: ${STATUS_NAMES[round?.status ?? "queued"]}${step && `, ${step}`}`;
+}
+
+function paintPatch(patch: string): string {
+  const styles = { "+": "green", "-": "red", "@": "cyan" } as const;
+  return printable(patch).replace(/^[-+@].*/gm, (line) =>
+    paint(styles[line[0] as keyof typeof styles], line),
+  );
+}
+
+export function describeSide(battle: Battle, side: Side, patch: string | null): string {
+  const round = battle.sides[side].rounds.at(-1);
+  const check = round?.timeline.findLast((event) => event.type === "check");
+  const before = battle.task.baseline?.check;
+  const tail = (log: string) => printable(log).trim().split("\n").slice(-LOG_LINES).join("\n");
+  const leftOut = round?.changes?.leftOut.map(({ path }) => path) ?? [];
+  const parts = [
+    paint(
+      "inverse",
+      ` Side ${side.toUpperCase()}: ${STATUS_NAMES[round?.status ?? "queued"]} `.padEnd(72, "="),
+    ),
+    round?.failure && FAILURES[round.failure].message,
+    round?.failure === "setup_failed" && tail(battle.task.baseline?.setup?.log ?? ""),
+    printable(round?.text ?? "").trim(),
+    check &&
+      `${check.passed ? paint("green", "The check passed") : paint("red", "The check failed")}${before ? `. Before any change it ${before.passed ? "passed" : "failed"}` : ""}.`,
+    check && !check.passed && tail(check.log),
+    patch !== null && (paintPatch(patch).trimEnd() || "No file was changed."),
+    leftOut.length > 0 && printable(`Left out of the patch: ${leftOut.join(", ")}`),
+  ];
+  return `\n${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+export function describeReveal({ sides, vote, counted, reason, practice }: Battle): string {
+  const names = SIDES.map((side) => {
+    const { contestant, rounds } = sides[side];
+    const total = (field: "seconds" | "cost") =>
+      rounds.reduce((sum, { usage }) => sum + (usage?.[field] ?? 0), 0);
+    const facts = [
+      duration(total("seconds")),
+      total("cost") > 0 && dollars(total("cost")),
+      rounds.length > 1 && count(rounds.length, "round"),
+    ];
+    return `${side.toUpperCase()} was ${contestant && labelOf(contestant)} (${facts.filter(Boolean).join(", ")}).`;
+  });
+  const standing = counted
+    ? `It counts${practice ? " on the practice board" : ""}.`
+    : `It does not count. ${reason}`;
+  return printable([...names, `Your vote: ${vote && OUTCOME_NAMES[vote]}. ${standing}`].join("\n"));
+}

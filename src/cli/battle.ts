@@ -1,0 +1,220 @@
+import { spawn } from "node:child_process";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createLink, ensureOwner } from "../accounts/links.ts";
+import { acceptTerms, currentTerms, hasAcceptedTerms } from "../accounts/terms.ts";
+import { abandonBattle } from "../battles/close.ts";
+import { sendFollowUp } from "../battles/follow-up.ts";
+import type { Action } from "../battles/load.ts";
+import { viewPatch } from "../battles/patches.ts";
+import { revealBattle } from "../battles/reveal.ts";
+import type { BattleServices } from "../battles/services.ts";
+import { startBattle } from "../battles/start.ts";
+import { viewBattle } from "../battles/view.ts";
+import { castVote } from "../battles/vote.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
+import { type Battle, FollowUp, NewBattle } from "../protocol/battle.ts";
+import { parseInput } from "../protocol/parse-input.ts";
+import {
+  type Arena,
+  hasEnded,
+  type Outcome,
+  PRACTICE_REPOSITORY,
+  SIDES,
+  type Side,
+} from "../protocol/vocabulary.ts";
+import { isLink } from "../repos/link.ts";
+import { applyToWorkingTree, snapshotWorkingTree, type WorkingTree } from "../repos/working-tree.ts";
+import { listen } from "../server/listen.ts";
+import { answerRequests } from "../server/start-arena.ts";
+import { watch } from "../store/bus.ts";
+import { type Asker, createAsker } from "./ask.ts";
+import { describeReveal, describeSide, progressOf } from "./battle-text.ts";
+import { nextSignal } from "./lifetime.ts";
+import type { PlaceOptions } from "./place.ts";
+import { printable } from "./printable.ts";
+import { usualArena, withServices } from "./with-services.ts";
+
+interface Options extends PlaceOptions {
+  repo?: string;
+  setup?: string;
+  check?: string;
+  arena?: Arena;
+  contestant?: string[];
+  browser?: boolean;
+}
+
+interface Sitting extends Asker {
+  services: BattleServices;
+  action: Action;
+  signal: AbortSignal;
+}
+
+const ANSWERS = new Map<string, Outcome>([
+  ["a", "a"],
+  ["b", "b"],
+  ["t", "tie"],
+  ["tie", "tie"],
+  ["x", "both_bad"],
+  ["both_bad", "both_bad"],
+]);
+const LINGER_MS = 3000;
+const QUESTION = "Which is better? [a], [b], [t]ie, [x] both are bad, [f]ollow up, [q]uit:";
+
+const isIdle = ({ sides }: Battle) => SIDES.every((side) => sides[side].rounds.every(hasEnded));
+const patchOf = ({ services, action }: Sitting, side: Side) =>
+  viewPatch(services, { viewer: action.voter, battleId: action.battleId }, { to: { side } });
+
+/** Shows each side's progress until the battle has come to some state. */
+async function follow(
+  { services: { store }, action, signal }: Sitting,
+  isReached: (battle: Battle) => boolean,
+): Promise<Battle> {
+  const shown = { a: "", b: "" };
+  for await (const _ of watch(store.bus, `battle:${action.battleId}`, { signal, intervalMs: 1000 })) {
+    const battle = await viewBattle(store, action.voter, action.battleId);
+    for (const side of SIDES) {
+      const line = progressOf(battle, side);
+      if (line !== shown[side]) console.error(line);
+      shown[side] = line;
+    }
+    if (isReached(battle)) return battle;
+  }
+  throw signal.reason;
+}
+
+async function voteInTerminal(sitting: Sitting): Promise<void> {
+  const { services, action } = sitting;
+  for (let isNew = true; ; ) {
+    if (isNew) {
+      const battle = await follow(sitting, isIdle);
+      for (const side of SIDES)
+        console.log(
+          describeSide(battle, side, battle.arena === "agent" ? String(await patchOf(sitting, side)) : null),
+        );
+    }
+    const answer = (await sitting.ask(QUESTION))?.toLowerCase() ?? "q";
+    const outcome = ANSWERS.get(answer);
+    if (outcome)
+      return castVote(services.store, action, { outcome }).then(() => revealBattle(services.store, action));
+    if (answer === "q") return;
+
+    const prompt = answer === "f" ? await sitting.ask("To both sides:") : null;
+    isNew =
+      Boolean(prompt) &&
+      (await sendFollowUp(services, action, parseInput(FollowUp, { to: "both", prompt })).then(
+        () => true,
+        sayRefusal,
+      ));
+  }
+}
+
+function sayRefusal(error: unknown): false {
+  if (!(error instanceof ArenaError)) throw error;
+  console.error(error.message);
+  return false;
+}
+
+function openInBrowser(url: string): void {
+  console.error(`Compare and vote in the browser. If none opens, this link works once:\n  ${url}`);
+  const opener =
+    process.env.BROWSER || { darwin: "open", win32: "explorer" }[String(process.platform)] || "xdg-open";
+  // The link is printed for a machine that has no opener.
+  spawn(opener, [url], { stdio: "ignore", detached: true })
+    .on("error", () => {})
+    .unref();
+}
+
+/** After a tie, either side's patch will do. The patch is saved whenever it is not applied. */
+async function offerPatch(sitting: Sitting, { vote, id }: Battle, tree: WorkingTree | null): Promise<void> {
+  const wanted =
+    vote === "tie" ? (await sitting.ask("Take which patch? [a], [b], or neither:"))?.toLowerCase() : vote;
+  const side = SIDES.find((one) => one === wanted);
+  const patch = side && (await patchOf(sitting, side));
+  if (!patch?.length) return;
+
+  if (tree && (await sitting.confirm(`Apply ${side?.toUpperCase()}'s patch to ${tree.top}?`))) {
+    const complaint = await applyToWorkingTree(tree, patch);
+    if (complaint === null) return console.log("Applied. Nothing is staged or committed.");
+    console.error(
+      `The patch does not fit your working tree as it is now, so nothing was changed.\n${printable(complaint)}`,
+    );
+    process.exitCode = 1;
+  }
+  const file = join(sitting.services.folder.root, `${id}.patch`);
+  await writeFile(file, patch);
+  console.log(`The patch is in ${file}`);
+}
+
+async function admitOwner(services: BattleServices, asker: Asker) {
+  const owner = await ensureOwner(services.store.db);
+  if (await hasAcceptedTerms(services, owner.id)) return owner;
+  console.error(
+    currentTerms(services.config)
+      .points.map((point) => `- ${point}`)
+      .join("\n"),
+  );
+  if (!(await asker.confirm("Accept these terms?")))
+    throw new ArenaError(403, "terms_not_accepted", "A battle needs the terms accepted.");
+  await acceptTerms(services, owner.id);
+  return owner;
+}
+
+export function battle(prompt: string, options: Options): Promise<void> {
+  // Only this process makes anything in its scratch folder, and its own server is never public.
+  const overrides = (folder: { root: string }) => ({
+    localRepositories: [folder.root],
+    publicUrl: undefined,
+  });
+  return withServices(options, overrides, async ({ services, secret, closers }) => {
+    const { store, folder } = services;
+    const { repo, setup, check, contestant: contestants } = options;
+    const stopped = new AbortController();
+    const asker = createAsker();
+    closers.add(asker.close);
+    void nextSignal().then(() => {
+      stopped.abort(new ArenaError(409, "stopped", "Stopped. The battle is abandoned."));
+      asker.close();
+    });
+
+    const input = parseInput(NewBattle, {
+      arena: options.arena ?? (await usualArena(services)),
+      prompt,
+      repo,
+      setup,
+      check,
+      contestants,
+    });
+    const isPath = repo !== undefined && !isLink(repo) && repo !== PRACTICE_REPOSITORY;
+    const tree = isPath ? await snapshotWorkingTree(repo, folder.scratch, process.env) : null;
+    const voter = await admitOwner(services, asker);
+    const battleId = await startBattle(services, voter, { ...input, repo: tree?.snapshot ?? input.repo });
+    const sitting = { ...asker, services, action: { voter, battleId }, signal: stopped.signal };
+
+    try {
+      if (options.browser) {
+        const { url } = answerRequests(
+          await listen({ host: "127.0.0.1", port: 0 }),
+          { services, secret, env: process.env },
+          closers,
+        );
+        const link = await createLink(store.db, { kind: "owner", personId: voter.id });
+        openInBrowser(url + link.replace("#", `?battle=${battleId}#`));
+        await follow(sitting, ({ state }) => state !== "open");
+        // The page still has to load the names from this process.
+        await sleep(LINGER_MS);
+      } else {
+        await voteInTerminal(sitting);
+      }
+    } finally {
+      if ((await viewBattle(store, voter, battleId)).state === "open")
+        await abandonBattle(store, sitting.action);
+    }
+
+    const result = await viewBattle(store, voter, battleId);
+    if (result.state !== "revealed") return console.log("There was no vote, so the battle is abandoned.");
+    console.log(describeReveal(result));
+    if (result.arena === "agent") await offerPatch(sitting, result, tree);
+  });
+}

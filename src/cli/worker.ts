@@ -1,0 +1,34 @@
+import type { Address } from "../server/listen.ts";
+import { serveMetrics } from "../server/metrics.ts";
+import { createClosers, openServices, requirePostgres } from "../worker/open-services.ts";
+import { startWorker } from "../worker/worker.ts";
+import { createLog, drainOn, nextSignal } from "./lifetime.ts";
+import { openPlace, type PlaceOptions } from "./place.ts";
+
+export async function worker(
+  options: PlaceOptions & { drainSeconds: number; metrics?: Address },
+): Promise<void> {
+  const log = createLog();
+  const closers = createClosers();
+  try {
+    const { services } = await openServices(
+      { ...(await openPlace(options)), env: process.env, log },
+      closers,
+    );
+    requirePostgres(services, "A worker of its own");
+    const { problem } = services.sandbox;
+    if (problem) log.warn(problem, "There is no sandbox here, so this worker takes only chat rounds");
+
+    const state = { isDraining: false };
+    if (options.metrics) closers.add(await serveMetrics(options.metrics, services, state));
+    const stopped = nextSignal();
+    const { drain, close } = await startWorker(services);
+    closers.add(close);
+    log.info("The worker is taking rounds");
+    const signal = await stopped;
+    state.isDraining = true;
+    await drainOn(signal, { drain, seconds: options.drainSeconds, log });
+  } finally {
+    await closers.close();
+  }
+}

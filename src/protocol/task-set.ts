@@ -1,0 +1,139 @@
+import { z } from "zod";
+import { OptionalText } from "./battle.ts";
+import { Line, Prompt } from "./text.ts";
+import { ARENAS, CATEGORIES, RUN_STATES, SET_AUDIENCES, SET_LIMITS, SET_STATES } from "./vocabulary.ts";
+
+export const SetTask = z.strictObject({
+  id: Line.nullish(),
+  prompt: Prompt,
+  repo: OptionalText,
+  commit: OptionalText,
+  setup: OptionalText,
+  check: OptionalText,
+  category: z.string().trim().toLowerCase().pipe(z.enum(CATEGORIES)).nullish(),
+});
+
+/** `from` says where a task was written, for an error that is found later. */
+export const SourcedTask = SetTask.extend({ from: z.string().max(1000).optional() });
+export type SourcedTask = z.infer<typeof SourcedTask>;
+
+const Listing = { repo: Line, count: z.int().min(1).max(200).default(20) };
+
+export const TaskSource = z.discriminatedUnion("kind", [
+  z.strictObject({ kind: z.literal("file"), name: Line, text: z.string() }),
+  z.strictObject({ kind: z.literal("issues"), label: Line, ...Listing }),
+  z.strictObject({ kind: z.literal("merged"), ...Listing }),
+]);
+export type TaskSource = z.infer<typeof TaskSource>;
+
+const Budget = z.number().positive().nullable().describe("Dollars");
+const Repeats = z.int().min(1).max(SET_LIMITS.repeats);
+const Names = z.array(Line).max(200).describe("Labels or ids");
+
+export const NewTaskSet = z.strictObject({
+  name: Line,
+  arena: z.enum(ARENAS),
+  tasks: z.array(SourcedTask).min(1).max(SET_LIMITS.tasks),
+  setup: OptionalText.describe("For the tasks that have none of their own"),
+  check: OptionalText,
+  contestants: Names.optional().describe("Labels or ids. All that are ready, if left out"),
+  repeats: Repeats.default(1),
+  budget: Budget.optional(),
+  audience: z.enum(SET_AUDIENCES).optional().describe("Who may judge it. Members, if left out"),
+});
+export type NewTaskSet = z.infer<typeof NewTaskSet>;
+
+export const SetChange = z
+  .strictObject({
+    paused: z.boolean().describe("Resuming also runs again what failed through no fault of its contestant"),
+    contestants: Names.describe("To add"),
+    repeats: Repeats,
+    budget: Budget,
+    audience: z.enum(SET_AUDIENCES),
+  })
+  .partial();
+export type SetChange = z.infer<typeof SetChange>;
+
+export const PoolList = z.object({
+  practice: z.boolean(),
+  contestants: z.array(
+    z.object({
+      id: z.string(),
+      label: z.string(),
+      dollarsPerRun: z.number().nullable().describe("Null with no price"),
+      measured: z.boolean().describe("From its own recent runs, and not from its price alone"),
+    }),
+  ),
+});
+export type PoolList = z.infer<typeof PoolList>;
+
+export const SetSummary = z.object({
+  id: z.string(),
+  name: z.string(),
+  arena: z.enum(ARENAS),
+  state: z.enum(SET_STATES),
+  audience: z.enum(SET_AUDIENCES),
+  counts: z.boolean().describe("Its votes also count on the main leaderboard"),
+  practice: z.boolean(),
+  budget: z.number().nullable(),
+  spent: z.number(),
+  createdAt: z.number(),
+  runs: z.record(z.enum(RUN_STATES), z.number()),
+  pairs: z.number().describe("Those that need a judge"),
+  judged: z.number().describe("By you"),
+  hasEndedJudging: z.boolean(),
+});
+export type SetSummary = z.infer<typeof SetSummary>;
+
+/** It says that a run has finished, and nothing of how, which would tell a judge whose result is whose. */
+export const SetProgress = SetSummary.extend({
+  contestants: z.array(z.object({ id: z.string(), label: z.string() })),
+  tasks: z.array(
+    z.object({
+      id: z.string(),
+      title: z.string(),
+      setupLog: z.string().nullable().describe("Only for a broken task"),
+      cells: z.array(z.array(z.enum(RUN_STATES))).describe("For each contestant, its repeats"),
+    }),
+  ),
+});
+export type SetProgress = z.infer<typeof SetProgress>;
+
+const Share = z.object({ yes: z.number(), of: z.number() });
+export type Share = z.infer<typeof Share>;
+
+export const SetReport = z.object({
+  name: z.string(),
+  arena: z.enum(ARENAS),
+  practice: z.boolean(),
+  verdict: z.string(),
+  votes: z.number(),
+  automaticTies: z.number(),
+  judges: z.number(),
+  tasks: z.number().describe("Those with a vote"),
+  brokenTasks: z.array(z.string()),
+  contestants: z.array(
+    z.object({
+      id: z.string(),
+      name: z.string(),
+      votes: z.number(),
+      rating: z
+        .object({ rank: z.number(), points: z.number(), low: z.number(), high: z.number() })
+        .nullable(),
+      attempts: z.number(),
+      namedItself: z.number().describe("Attempts that no judge saw, because they said who made them"),
+      checks: Share,
+      costPerTask: z.number().nullable(),
+      secondsPerTask: z.number().nullable(),
+      tags: z.array(z.object({ tag: z.string(), votes: z.number() })),
+    }),
+  ),
+  agreement: z.object({
+    betweenVoters: Share.describe("Of any two votes on the same pair"),
+    withChecks: Share.describe("Of the votes on a pair in which only one side passed its check"),
+  }),
+  reasons: z
+    .array(z.object({ task: z.string(), outcome: z.string(), reason: z.string() }))
+    .describe("The latest 200"),
+});
+export type SetReport = z.infer<typeof SetReport>;

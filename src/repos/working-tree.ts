@@ -1,0 +1,69 @@
+// A person's working tree as a task's starting point. Their repository is only read: its index, objects and refs
+// stay as they are.
+
+import { lstat, realpath } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { ArenaError, messageOf } from "../protocol/arena-error.ts";
+import { git, gitText, initBare } from "../sandbox/git.ts";
+import { runCommand, tryCommand } from "../sandbox/host-command.ts";
+import { FIXED_AUTHOR } from "./bases.ts";
+
+export interface WorkingTree {
+  /** The top of the person's checkout. */
+  top: string;
+  /** A bare repository whose one commit holds the tree as it was. */
+  snapshot: string;
+}
+
+/** Commits all that git tracks or would add, as it is on disk now, into a new repository under `folder`. */
+export async function snapshotWorkingTree(
+  path: string,
+  folder: string,
+  env: NodeJS.ProcessEnv,
+): Promise<WorkingTree> {
+  // With the person's own settings, since those also say what is ignored.
+  const own = {
+    env: { HOME: env.HOME, XDG_CONFIG_HOME: env.XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL: env.GIT_CONFIG_GLOBAL },
+  };
+  const found = await tryCommand(["git", "-C", path, "rev-parse", "--show-toplevel"], own);
+  if (found.code !== 0)
+    throw new ArenaError(400, "no_repository", `${path} is not in a git repository's working tree.`);
+  const top = await realpath(found.stdout.toString().replace(/\n$/, ""));
+  const listing = await runCommand(
+    ["git", "-C", top, "ls-files", "-z", "--cached", "--others", "--exclude-standard"],
+    own,
+  );
+
+  const files = [];
+  for (const name of new Set(listing.toString().split("\0").filter(Boolean))) {
+    // A deleted file is still listed, and a submodule is listed as a folder.
+    const entry = await lstat(join(top, name)).catch(() => null);
+    if (entry && !entry.isDirectory()) files.push(`${name}\0`);
+  }
+
+  const snapshot = join(folder, basename(top));
+  await initBare(snapshot);
+  const options = { cwd: top, env: { ...FIXED_AUTHOR, GIT_DIR: snapshot, GIT_WORK_TREE: top } };
+  await git(["update-index", "--add", "--replace", "-z", "--stdin"], {
+    ...options,
+    stdin: Buffer.from(files.join("")),
+  });
+  const commit = await gitText(
+    ["commit-tree", "-m", "Working tree", await gitText(["write-tree"], options)],
+    options,
+  );
+  await git(["update-ref", "HEAD", commit], options);
+  return { top, snapshot };
+}
+
+/** Applies a patch whole, or changes nothing if it meets an edit made since. Returns git's complaint, or null. */
+export async function applyToWorkingTree(
+  { top, snapshot }: WorkingTree,
+  patch: Buffer,
+): Promise<string | null> {
+  const options = { cwd: top, env: { GIT_DIR: snapshot, GIT_WORK_TREE: top }, stdin: patch };
+  return git(["apply", "--whitespace=nowarn"], options).then(
+    () => null,
+    (error: unknown) => messageOf(error).replace(/^git failed: /, ""),
+  );
+}

@@ -1,0 +1,174 @@
+import { z } from "zod";
+import { viewBattle } from "../../battles/view.ts";
+import { Battle } from "../../protocol/battle.ts";
+import {
+  NewTaskSet,
+  PoolList,
+  SetChange,
+  SetProgress,
+  SetReport,
+  SetSummary,
+  SourcedTask,
+  TaskSource,
+} from "../../protocol/task-set.ts";
+import { Line } from "../../protocol/text.ts";
+import { ARENAS, SET_LIMITS } from "../../protocol/vocabulary.ts";
+import { listPool } from "../../task-sets/estimate.ts";
+import { endJudging, nextBattle } from "../../task-sets/judging.ts";
+import { changeSet, planSet, setCounts } from "../../task-sets/manage.ts";
+import { listSets, viewProgress } from "../../task-sets/progress.ts";
+import { loadEndedSet, predictions, reportOn } from "../../task-sets/report.ts";
+import { reportAsHtml } from "../../task-sets/report-html.ts";
+import { tasksFrom } from "../../task-sets/sources.ts";
+import { download } from "../download.ts";
+import type { Router } from "../router.ts";
+import type { ServerServices } from "../services.ts";
+
+export function taskSetRoutes(route: Router, services: ServerServices): void {
+  const { store } = services;
+  const { db } = store;
+  const get = { method: "get", access: "voter" } as const;
+  const create = { method: "post", access: "member", extraBytes: 1.5 * SET_LIMITS.fileBytes } as const;
+
+  route(
+    {
+      method: "get",
+      access: "member",
+      path: "/api/pool",
+      summary: "The ready contestants, and what a run of each may cost",
+      query: z.object({ arena: z.enum(ARENAS).default("chat") }),
+      answer: PoolList,
+    },
+    ({ query }) => listPool(services, query.arena),
+  );
+
+  route(
+    {
+      ...create,
+      path: "/api/task-sets/tasks",
+      summary: "The tasks in a file, in issues or in merged pull requests. Nothing is stored",
+      body: TaskSource,
+      answer: z.object({ tasks: z.array(SourcedTask) }),
+    },
+    async ({ body }) => ({ tasks: await tasksFrom(services.repositories, body) }),
+  );
+
+  route(
+    {
+      ...create,
+      path: "/api/task-sets",
+      summary: "Make a task set and start its runs",
+      body: NewTaskSet,
+      answer: SetProgress,
+      status: 201,
+    },
+    async ({ person, body }) => viewProgress(db, person, await (await planSet(services, body)).start()),
+  );
+
+  route(
+    {
+      ...get,
+      path: "/api/task-sets",
+      summary: "The task sets that you may judge, newest first",
+      answer: z.object({ sets: z.array(SetSummary) }),
+    },
+    async ({ person }) => ({ sets: await listSets(db, person) }),
+  );
+
+  route(
+    { ...get, path: "/api/task-sets/{id}", summary: "A task set's progress", answer: SetProgress },
+    ({ person, params }) => viewProgress(db, person, params.id),
+  );
+
+  route(
+    {
+      method: "put",
+      access: "member",
+      path: "/api/task-sets/{id}",
+      summary: "Pause, resume or extend a task set",
+      body: SetChange,
+    },
+    ({ params, body }) => changeSet(services, params.id, body),
+  );
+
+  route(
+    {
+      method: "put",
+      access: "admin",
+      path: "/api/task-sets/{id}/counts",
+      summary: "Let a set's votes count on the main leaderboard, or not",
+      body: z.strictObject({ counts: z.boolean() }),
+    },
+    ({ params, body }) => setCounts(store, params.id, body.counts),
+  );
+
+  route(
+    {
+      method: "post",
+      access: "voter",
+      path: "/api/judging/next",
+      summary: "Your next pair, or 204 when none is left",
+      body: z.strictObject({ set: Line.optional() }),
+      answer: Battle,
+      status: 201,
+    },
+    async ({ context, person, body }) => {
+      const battleId = await nextBattle(services, person, body.set);
+      return battleId ? viewBattle(store, person, battleId) : context.body(null, 204);
+    },
+  );
+
+  route(
+    {
+      method: "post",
+      access: "voter",
+      path: "/api/task-sets/{id}/end-judging",
+      summary: "See a set's names and report, and never judge it again",
+    },
+    ({ person, params }) => endJudging(store, person, params.id),
+  );
+
+  route(
+    {
+      ...get,
+      path: "/api/task-sets/{id}/report",
+      summary: "A set's leaderboard and report, once you have ended judging",
+      answer: SetReport,
+    },
+    async ({ person, params }) => reportOn(services, await loadEndedSet(db, person, params.id)),
+  );
+
+  route(
+    {
+      ...get,
+      path: "/api/task-sets/{id}/report.html",
+      summary: "The report as one file",
+      mediaType: "text/html",
+    },
+    async ({ context, person, params }) =>
+      download(
+        context,
+        "report.html",
+        await reportAsHtml(await reportOn(services, await loadEndedSet(db, person, params.id))),
+      ),
+  );
+
+  route(
+    {
+      ...get,
+      path: "/api/task-sets/{id}/predictions",
+      summary: "A set's patches as SWE-bench predictions",
+      query: z.object({
+        contestant: Line.optional(),
+        repeat: z.coerce.number().int().min(1).max(SET_LIMITS.repeats).default(1),
+      }),
+      mediaType: "application/jsonl",
+    },
+    async ({ context, person, params, query }) =>
+      download(
+        context,
+        "predictions.jsonl",
+        predictions(db, (await loadEndedSet(db, person, params.id)).id, query),
+      ),
+  );
+}

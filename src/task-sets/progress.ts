@@ -1,0 +1,99 @@
+import { sql } from "kysely";
+import { hasEndedJudging } from "../battles/blind-view.ts";
+import { listContestants } from "../contestants/pool.ts";
+import { distinctLabels } from "../leaderboard/board.ts";
+import type { Person } from "../protocol/account.ts";
+import { type FailureCode, isBlameless } from "../protocol/failures.ts";
+import type { SetProgress, SetSummary } from "../protocol/task-set.ts";
+import type { RoundStatus, RunState } from "../protocol/vocabulary.ts";
+import { fromJson } from "../store/json.ts";
+import type { Db } from "../store/store.ts";
+import { loadSet, selectRuns, selectVisibleSets, type TaskSet } from "./load.ts";
+
+/** A crash or a time-out is "finished" like any other result, since a judge will see it. */
+function runState({ status, failure }: { status: RoundStatus; failure: FailureCode | null }): RunState {
+  if (status === "queued" || status === "running") return status;
+  if (failure === "setup_failed") return "broken";
+  return isBlameless(failure) ? "failed" : "finished";
+}
+
+export async function summarizeSet(db: Db, viewer: Person, set: TaskSet): Promise<SetSummary> {
+  const groups = await selectRuns(db, set.id)
+    .select(["status", "failure", (eb) => eb.fn.countAll<number>().as("rounds")])
+    .groupBy(["status", "failure"])
+    .execute();
+  const runs = { queued: 0, running: 0, finished: 0, failed: 0, broken: 0 };
+  for (const group of groups) runs[runState(group)] += group.rounds;
+
+  const count = db.fn.countAll<number>().as("count");
+  const pairs = await db
+    .selectFrom("pairs")
+    .select(count)
+    .where("setId", "=", set.id)
+    .executeTakeFirstOrThrow();
+  const judged = await db
+    .selectFrom("battles")
+    .select(count)
+    .where("voterId", "=", viewer.id)
+    .where("setId", "=", set.id)
+    .where("state", "!=", "open")
+    .executeTakeFirstOrThrow();
+  const { source, ...shown } = set;
+  return {
+    ...shown,
+    state: runs.queued + runs.running === 0 ? "finished" : set.state,
+    counts: set.counts === 1,
+    practice: set.practice === 1,
+    runs,
+    pairs: pairs.count,
+    judged: judged.count,
+    hasEndedJudging: await hasEndedJudging(db, set.id, viewer),
+  };
+}
+
+export async function listSets(db: Db, viewer: Person): Promise<SetSummary[]> {
+  const sets = await selectVisibleSets(db, viewer).orderBy("createdAt", "desc").limit(100).execute();
+  return Promise.all(sets.map((set) => summarizeSet(db, viewer, set)));
+}
+
+/** The grid of tasks by contestants. */
+export async function viewProgress(db: Db, viewer: Person, id: string): Promise<SetProgress> {
+  const summary = await summarizeSet(db, viewer, await loadSet(db, viewer, id));
+  const runs = await selectRuns(db, id)
+    .select(["taskId", "contestantId", "status", "failure"])
+    .orderBy("repeat")
+    .execute();
+  const cells = new Map<string, RunState[]>();
+  for (const run of runs)
+    cells.set(run.taskId + run.contestantId, [
+      ...(cells.get(run.taskId + run.contestantId) ?? []),
+      runState(run),
+    ]);
+  const ids = new Set(runs.map(({ contestantId }) => contestantId));
+  const contestants = [...distinctLabels(await listContestants(db))]
+    .filter(([contestantId]) => ids.has(contestantId))
+    .map(([contestantId, label]) => ({ id: contestantId, label }))
+    .sort((one, other) => one.label.localeCompare(other.label));
+
+  const broken = new Set(runs.filter((run) => runState(run) === "broken").map(({ taskId }) => taskId));
+  const rows = await db
+    .selectFrom("tasks")
+    .select(["id", "key", sql<string>`substr(prompt, 1, 120)`.as("title")])
+    .where("setId", "=", id)
+    .orderBy("position")
+    .execute();
+  const tasks = [];
+  for (const { id: taskId, key, title } of rows) {
+    const task = broken.has(taskId)
+      ? await db.selectFrom("tasks").select("baseline").where("id", "=", taskId).executeTakeFirst()
+      : undefined;
+    const setupLog = task ? (fromJson(task.baseline)?.setup?.log ?? "") : null;
+    tasks.push({
+      id: key ?? "",
+      title,
+      setupLog,
+      cells: contestants.map((one) => cells.get(taskId + one.id) ?? []),
+    });
+  }
+  return { ...summary, contestants, tasks };
+}

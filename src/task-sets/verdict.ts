@@ -1,0 +1,27 @@
+import type { RatingsByTask } from "../ratings/by-task.ts";
+
+/** Past this many times the votes so far, an estimate says nothing. */
+const MAX_GROWTH = 25;
+
+function roughly(count: number): string {
+  const step = 10 ** Math.max(0, Math.floor(Math.log10(count)) - 1) * (count >= 10 && count < 100 ? 5 : 1);
+  return (Math.ceil(count / step) * step).toLocaleString("en");
+}
+
+/** The answer in one sentence. It rests on the interval of the difference, which shrinks with the root of the votes. */
+export function verdictOn(
+  { lead, votes, tasks, contestants }: RatingsByTask,
+  labelOf: (id: string) => string,
+): string {
+  if (!lead) return "There is no vote yet.";
+  const [leader, rival] = [labelOf(lead.leader), labelOf(lead.rival)];
+  if (tasks < 2) return "It is too early to call: one task cannot show which is better in general.";
+  if (lead.points > lead.margin)
+    return `${leader} beats ${labelOf(contestants[1]?.name ?? "")}${contestants.length > 2 ? " and all the rest" : ""}.`;
+
+  const growth = (lead.margin / lead.points) ** 2 - 1;
+  const opening = `${leader} and ${rival} are too close to call`;
+  if (!(growth < MAX_GROWTH)) return `${opening}: they are so level that more votes may never part them.`;
+  const more = (count: number, noun: string) => `${roughly(Math.max(2, Math.ceil(count * growth)))} ${noun}`;
+  return `${opening}: about ${more(votes, "more votes")}${lead.needsTasks ? `, on ${more(tasks, "new tasks")},` : ""} would settle it if the lead holds.`;
+}

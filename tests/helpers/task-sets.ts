@@ -1,0 +1,19 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+export async function untilSet(client, id, isReached = ({ state }) => state === "finished") {
+  for (; ; await sleep(50)) {
+    const set = await client.get(`/task-sets/${id}`);
+    if (isReached(set)) return set;
+  }
+}
+
+/** Judges until no pair is left, and returns the battles. `prefer` gets a battle's sides. */
+export async function judgeAll(judge, prefer, limit = Infinity) {
+  const battles = [];
+  while (battles.length < limit) {
+    const battle = await judge.post("/judging/next", {});
+    if (!battle) break;
+    battles.push(await judge.reveal(battle.id, prefer(battle.sides)));
+  }
+  return battles;
+}

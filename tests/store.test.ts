@@ -1,0 +1,118 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { sql } from "kysely";
+import { expect, test } from "vitest";
+import { removeOldEvents } from "../src/battles/retention.ts";
+import { restoreBackup, writeBackup } from "../src/datasets/backup.ts";
+import { connectStore, openStore } from "../src/store/store.ts";
+import { openArena, openChatArena } from "./helpers/arena.ts";
+import { collect, createClient } from "./helpers/client.ts";
+import { temporaryFolder } from "./helpers/files.ts";
+import { databaseFor } from "./helpers/postgres.ts";
+
+const FIXTURE = resolve(import.meta.dirname, "fixtures/0.1.0");
+const newLocation = async (data = temporaryFolder()) => (await databaseFor(data)) ?? join(data, "arena.db");
+
+test("several processes can open a new store at once", async () => {
+  const location = await newLocation();
+  const stores = await Promise.all([1, 2, 3].map(() => openStore(location)));
+  expect(await stores[0].db.selectFrom("counters").selectAll().execute()).toEqual([
+    { name: "votes", value: 0 },
+  ]);
+  await Promise.all(stores.map((store) => store.close()));
+});
+
+test("a store from a newer release is refused, and left as it is", async () => {
+  const location = await newLocation();
+  const store = await openStore(location);
+  await sql`insert into kysely_migration values ('9999-future', '2099-01-01T00:00:00Z')`.execute(store.db);
+  const dump = async () => {
+    const tables = await store.db.introspection.getTables({ withInternalKyselyTables: true });
+    return Promise.all(tables.map(({ name }) => store.db.selectFrom(name).selectAll().execute()));
+  };
+  const before = await dump();
+  await expect(openStore(location)).rejects.toThrow("a newer release wrote it");
+  expect(await dump()).toEqual(before);
+  await store.close();
+});
+
+test("a failed transaction leaves nothing and tells nobody, and bytes come back as they went in", async () => {
+  const { arena, voter } = await openChatArena();
+  const { store } = arena.services;
+  let news = 0;
+  store.bus.subscribe("battle:none", () => (news += 1));
+  await voter.battle({ attachments: [{ name: "a.txt", data: btoa("abc") }] });
+  const failing = store.write(async ({ db, publish }) => {
+    publish("battle:none");
+    const [{ data }] = await db.deleteFrom("attachments").returning("data").execute();
+    throw new Error(data.toString());
+  });
+  await expect(failing).rejects.toThrow("abc");
+  expect([news, (await store.db.selectFrom("attachments").selectAll().execute()).length]).toEqual([0, 1]);
+  expect((await voter.call("GET", "/battles/a%00b")).status).toBe(400);
+});
+
+test("a closed battle's events are removed in time, and the battle stays whole", async () => {
+  const { arena, voter } = await openChatArena();
+  const open = await voter.battle();
+  const closed = await voter.reveal((await voter.battle()).id);
+  await removeOldEvents(arena.services.store, { eventDays: 7 }, Date.now() + 6 * 86_400_000);
+  expect(await collect(voter.events(closed.id))).toHaveLength(closed.lastEventId);
+  await removeOldEvents(arena.services.store, { eventDays: 7 }, Date.now() + 8 * 86_400_000);
+  expect([await collect(voter.events(closed.id)), await voter.get(`/battles/${closed.id}`)]).toEqual([
+    [],
+    closed,
+  ]);
+  expect(await arena.db.selectFrom("events").select("battleId").distinct().execute()).toEqual([
+    { battleId: open.id },
+  ]);
+});
+
+test("a backup that is cut short restores nothing, and none is restored over an arena", async () => {
+  const { arena, voter } = await openChatArena();
+  await voter.battle();
+  const file = join(temporaryFolder(), "backup");
+  await writeBackup(arena.services.store, file, "");
+  await expect(restoreBackup(arena.services.store, file, "")).rejects.toThrow("already holds an arena");
+
+  const store = connectStore(await newLocation());
+  const whole = readFileSync(file);
+  for (const broken of [
+    whole.subarray(0, -100),
+    execFileSync("sh", ["-c", "gunzip | sed '$d' | gzip"], { input: whole }),
+  ]) {
+    writeFileSync(file, broken);
+    await expect(restoreBackup(store, file, "")).rejects.toThrow("Nothing was restored");
+  }
+  expect(await store.db.selectFrom("people").selectAll().execute()).toEqual([]);
+  await store.close();
+});
+
+test.each(process.env.TEST_STORE ? ["backup"] : ["backup", "store"])(
+  "the %s that release 0.1.0 wrote opens whole",
+  async (kind) => {
+    const { secret, token, config, answers } = JSON.parse(
+      readFileSync(join(FIXTURE, "expected.json"), "utf8"),
+    );
+    const data = temporaryFolder();
+    if (kind === "store") {
+      writeFileSync(join(data, "arena.db"), execFileSync("gunzip", ["-c", join(FIXTURE, "arena.db.gz")]));
+    } else {
+      const store = connectStore(await newLocation(data));
+      expect(
+        await restoreBackup(store, join(FIXTURE, "backup.gz"), secret).finally(store.close),
+      ).toMatchObject({ isSameSecret: true });
+    }
+
+    const arena = await openArena(config, { data, env: { SE_ARENA_SECRET: secret } });
+    const admin = createClient(arena, token);
+    for (const [path, answer] of Object.entries(answers))
+      expect({ [path]: await admin.get(path) }).toMatchObject({ [path]: answer });
+    expect((await arena.services.providers.get("stored")).apiKey).toMatch(/^sk-made-up/);
+    expect(
+      (await arena.anyone.call("POST", "/sign-in", { email: "voter@example.com", password: "correct horse" }))
+        .status,
+    ).toBe(204);
+  },
+);

@@ -1,0 +1,143 @@
+import { useMutation } from "@tanstack/react-query";
+import { useNavigate } from "@tanstack/react-router";
+import { useState } from "react";
+import { ARENA_OPTIONS, count } from "../../../src/protocol/format.ts";
+import type { SetProgress } from "../../../src/protocol/task-set.ts";
+import { type Arena, SET_LIMITS } from "../../../src/protocol/vocabulary.ts";
+import { requires } from "../account/requires.tsx";
+import { send } from "../api.ts";
+import { usePool } from "../new-battle/pair-picker.tsx";
+import { ContestantChoice } from "../task-set/estimate.tsx";
+import { AUDIENCE_OPTIONS } from "../task-sets/summary.ts";
+import { Checkbox, Field, type Fields, Form, SelectField } from "../ui/form.tsx";
+import { Loaded } from "../ui/loaded.tsx";
+import { Page, Section } from "../ui/page.tsx";
+import { Scroller } from "../ui/scroller.tsx";
+import { Segments } from "../ui/segments.tsx";
+import { type Found, SourceForm } from "./source.tsx";
+
+function RunForm({ found }: { found: Found }) {
+  const navigate = useNavigate();
+  const [arena, setArena] = useState<Arena>("agent");
+  const [repeats, setRepeats] = useState("1");
+  const [leftOut, setLeftOut] = useState<number[]>([]);
+  const [ticked, setTicked] = useState<string[]>();
+  const pool = usePool(arena);
+  const chosen = pool.data?.contestants.filter(({ id }) => ticked?.includes(id) ?? true) ?? [];
+  const tasks = found.tasks.filter((_, index) => !leftOut.includes(index));
+
+  const create = useMutation({
+    mutationFn: (fields: Fields) =>
+      send<SetProgress>("POST", "/task-sets", {
+        ...{
+          arena,
+          tasks,
+          name: fields("name"),
+          setup: fields("setup"),
+          check: fields("check"),
+          audience: fields("audience"),
+        },
+        contestants: chosen.map(({ id }) => id),
+        repeats: Number(repeats),
+        budget: fields("budget") ? Number(fields("budget")) : null,
+      }),
+    onSuccess: ({ id }) => navigate({ to: "/task-sets/$id", params: { id } }),
+  });
+
+  return (
+    <Form
+      action={create.isPending ? "Fetching the repositories" : "Start the runs"}
+      state={create}
+      onSubmit={create.mutate}
+    >
+      <Section title={count(tasks.length, "task")} lead="Untick any that would make a poor task.">
+        <Scroller label="Tasks" className="card flex max-h-64 flex-col gap-1 p-3">
+          {[...found.tasks.entries()].map(([index, { id, prompt }]) => (
+            <Checkbox
+              key={index}
+              checked={!leftOut.includes(index)}
+              onChange={(isOn) =>
+                setLeftOut(isOn ? leftOut.filter((other) => other !== index) : [...leftOut, index])
+              }
+            >
+              <span className="block truncate" title={prompt.slice(0, 1000)}>
+                <span className="font-mono text-muted text-xs">{id}</span> {prompt.slice(0, 200)}
+              </span>
+            </Checkbox>
+          ))}
+        </Scroller>
+      </Section>
+      <Section
+        title="How to run them"
+        actions={
+          <Segments
+            label="Arena"
+            options={ARENA_OPTIONS}
+            value={arena}
+            onChange={(next) => {
+              setArena(next);
+              setTicked(undefined);
+            }}
+          />
+        }
+      >
+        <div className="grid gap-4 sm:grid-cols-2">
+          <Field label="Name" name="name" defaultValue={found.name} required />
+          <SelectField label="Who may judge" name="audience" options={AUDIENCE_OPTIONS} />
+          {arena === "agent" && (
+            <Field label="Setup command" name="setup" code hint="Optional. For the tasks that have none." />
+          )}
+          {arena === "agent" && (
+            <Field label="Check command" name="check" code hint="Optional. It says whether a result works." />
+          )}
+          <Field
+            label="Repeats"
+            type="number"
+            min={1}
+            max={SET_LIMITS.repeats}
+            required
+            value={repeats}
+            onChange={(event) => setRepeats(event.target.value)}
+            hint="Attempts by each contestant on each task."
+          />
+          <Field
+            label="Budget in dollars"
+            name="budget"
+            type="number"
+            min={0.01}
+            step="any"
+            hint="Optional. The runs pause before they would pass it."
+          />
+        </div>
+        <Loaded query={pool}>
+          {({ contestants }) => (
+            <ContestantChoice
+              offered={contestants}
+              chosen={chosen}
+              runsEach={tasks.length * Number(repeats)}
+              onChange={setTicked}
+            />
+          )}
+        </Loaded>
+      </Section>
+    </Form>
+  );
+}
+
+export const NewTaskSetPage = requires("member", function NewTaskSet() {
+  const [found, setFound] = useState<Found>();
+  const again = (
+    <button type="button" className="button" onClick={() => setFound(undefined)}>
+      Choose other tasks
+    </button>
+  );
+  return (
+    <Page
+      title="New task set"
+      lead="Nothing runs until you have seen the number of runs and their likely cost."
+      actions={found && again}
+    >
+      {found ? <RunForm found={found} /> : <SourceForm onFound={setFound} />}
+    </Page>
+  );
+});

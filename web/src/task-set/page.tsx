@@ -1,0 +1,53 @@
+import { useQuery } from "@tanstack/react-query";
+import { useParams } from "@tanstack/react-router";
+import { dollars } from "../../../src/protocol/format.ts";
+import type { SetProgress } from "../../../src/protocol/task-set.ts";
+import { hasRole } from "../../../src/protocol/vocabulary.ts";
+import { requires } from "../account/requires.tsx";
+import { route } from "../api.ts";
+import { SET_STATE_NAMES, summarize } from "../task-sets/summary.ts";
+import { Loaded } from "../ui/loaded.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { Page, Section } from "../ui/page.tsx";
+import { Controls } from "./controls.tsx";
+import { Grid } from "./grid.tsx";
+import { Judging } from "./judging.tsx";
+import { Report } from "./report.tsx";
+
+function describeRuns({ state, spent, budget }: SetProgress): string {
+  const money =
+    spent > 0 || budget ? ` ${dollars(spent)} spent${budget ? ` of ${dollars(budget)}` : ""}.` : "";
+  return `${SET_STATE_NAMES[state]}.${money} How a run went is not shown here, since that would tell a judge whose it is.`;
+}
+
+export const TaskSetPage = requires("voter", function TaskSet({ person }) {
+  const { id } = useParams({ from: "/task-sets/$id" });
+  const query = useQuery({
+    ...route<SetProgress>(`/task-sets/${encodeURIComponent(id)}`),
+    refetchInterval: ({ state: { data } }) =>
+      data && (data.state === "running" || data.runs.running > 0) ? 2000 + 5 * data.tasks.length : false,
+  });
+  return (
+    <Loaded query={query}>
+      {(set) => (
+        <Page
+          title={set.name}
+          lead={summarize(set)}
+          width="wide"
+          actions={hasRole(person.role, "member") && <Controls set={set} />}
+        >
+          {set.state === "out_of_budget" && (
+            <Notice tone="warning">
+              The runs have paused, because this set's budget or the arena's for the day has too little left.
+              Raise it, or wait a day, and resume.
+            </Notice>
+          )}
+          {set.hasEndedJudging ? <Report setId={set.id} /> : <Judging set={set} />}
+          <Section title="Runs" lead={describeRuns(set)}>
+            <Grid set={set} />
+          </Section>
+        </Page>
+      )}
+    </Loaded>
+  );
+});
