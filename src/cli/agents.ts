@@ -1,10 +1,33 @@
 import { installPreset, isInstalled } from "../agents/install.ts";
+import { findAgent } from "../agents/locate.ts";
 import { getPreset, PRESETS } from "../agents/presets/index.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
+import { installSource, submittedPackages } from "../submissions/install.ts";
 import { exportManifests, importManifests } from "../submissions/manifest-files.ts";
 import { openPlace, type PlaceOptions, withStore } from "./place.ts";
+import { printable } from "./printable.ts";
 
-export async function install(names: string[], options: PlaceOptions): Promise<void> {
+function installSubmitted(options: PlaceOptions): Promise<void> {
+  return withStore(options, async ({ db }, { config, folder }) => {
+    const sandbox = await createSandbox(config.sandbox, folder);
+    for (const submitted of await submittedPackages(db)) {
+      const isThere = await findAgent(folder, submitted.bin, submitted.installedIn);
+      const result = isThere ? null : await installSource({ config, folder, sandbox }, submitted);
+      if (result?.passed === false) {
+        console.error(printable(`${submitted.label} could not be installed.\n${result.log}`));
+        process.exitCode = 1;
+      } else {
+        console.log(`${submitted.label} is installed.`);
+      }
+    }
+  });
+}
+
+export async function install(
+  names: string[],
+  options: PlaceOptions & { submitted?: boolean },
+): Promise<void> {
+  if (options.submitted) return installSubmitted(options);
   const { config, folder } = await openPlace(options);
   const used = config.agents.flatMap((agent) => ("preset" in agent ? [agent.preset] : []));
   const chosen = (names.length > 0 ? names : used).map(getPreset);

@@ -124,6 +124,10 @@ const agents = program.command("agents").description("install, import and export
 withStore(agents.command("install"))
   .description("install agent CLIs into the data folder, at their pinned versions")
   .argument("[preset...]", "default: the presets that the config uses or, if it uses none, all")
+  .option(
+    "--submitted",
+    "install instead the submitted agents that an admin has installed on another machine",
+  )
   .action(async (presets, options) => (await import("./agents.ts")).install(presets, options));
 
 withStore(agents.command("import"))

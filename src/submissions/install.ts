@@ -4,9 +4,12 @@ import { findAgent } from "../agents/locate.ts";
 import type { BattleServices } from "../battles/services.ts";
 import type { CommandResult } from "../protocol/output.ts";
 import type { Source } from "../protocol/submission.ts";
+import { labelOf } from "../protocol/vocabulary.ts";
 import { createBox } from "../sandbox/box.ts";
 import { INSIDE } from "../sandbox/inside.ts";
 import { runShell } from "../sandbox/shell.ts";
+import { fromJson } from "../store/json.ts";
+import type { Db } from "../store/store.ts";
 
 const INSTALL_SECONDS = 600;
 
@@ -33,7 +36,7 @@ const SCRIPTS = {
 
 /** Installs a submitted package. All of it happens in a sandbox, which may reach public hosts and nothing else. */
 export function installSource(
-  { sandbox, folder, config }: BattleServices,
+  { sandbox, folder, config }: Pick<BattleServices, "sandbox" | "folder" | "config">,
   { source, bin, installedIn }: { source: Source; bin: string; installedIn: string },
 ): Promise<CommandResult> {
   requireSandbox(sandbox);
@@ -51,5 +54,22 @@ export function installSource(
     await adoptInstall(box, join(folder.agents, installedIn));
     if (await findAgent(folder, bin, installedIn)) return result;
     return { passed: false, log: `${result.log}\n[The package has no program named "${bin}".]` };
+  });
+}
+
+/** The packages of approved and pending submissions that have been installed somewhere, for another machine to install. */
+export async function submittedPackages(db: Db) {
+  const rows = await db
+    .selectFrom("submissions")
+    .innerJoin("contestants", "contestants.id", "submissions.contestantId")
+    .select(["proposal", "spec"])
+    .where("status", "in", ["active", "pending"])
+    .where("install", "is not", null)
+    .execute();
+  return rows.flatMap((row) => {
+    const [proposal, spec] = [fromJson(row.proposal), fromJson(row.spec)];
+    const installedIn = spec?.kind === "manifest" && spec.installedIn;
+    if (proposal.arena !== "agent" || !proposal.source || !installedIn) return [];
+    return { label: labelOf(proposal), source: proposal.source, bin: proposal.bin, installedIn };
   });
 }

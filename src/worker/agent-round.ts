@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { type AgentSpec, loadAgent } from "../agents/agent.ts";
 import { runAgent } from "../agents/run-agent.ts";
 import type { Job } from "../battles/claim-round.ts";
@@ -5,7 +6,8 @@ import type { RoundResult } from "../battles/end-round.ts";
 import type { BattleServices } from "../battles/services.ts";
 import type { RoundRequest } from "../contestants/round.ts";
 import { isBlameless } from "../protocol/failures.ts";
-import { copyBox } from "../sandbox/box.ts";
+import { copyBox, removeTree } from "../sandbox/box.ts";
+import { watchingDisk } from "../sandbox/watchdog.ts";
 import { type Base, changesOf, takeSnapshot } from "../sandbox/workspace.ts";
 import type { Purse } from "../spending/budget.ts";
 import { runCheck, type StartingStates } from "./starting-state.ts";
@@ -14,7 +16,7 @@ import { openWorkspace, writeReceipt } from "./workspaces.ts";
 type Result = Omit<RoundResult, "output" | "cost">;
 
 /** One round of an agent: its workspace, the agent itself, its patch, and the check. */
-export async function runAgentRound(
+async function runInWorkspace(
   services: BattleServices & { starts: StartingStates },
   job: Job & { spec: AgentSpec; base: Base; purse: Purse },
   request: RoundRequest,
@@ -76,4 +78,27 @@ export async function runAgentRound(
     }
   }
   return result;
+}
+
+/** On a full disk an agent's writes fail, and so may its check, so whatever came of the round is nobody's loss. */
+export async function runAgentRound(
+  ...[services, job, request]: Parameters<typeof runInWorkspace>
+): Promise<Result> {
+  const { workspaces } = services.folder;
+  const { outcome, wasFull } = await watchingDisk(workspaces, () => runInWorkspace(services, job, request));
+  const result = outcome.status === "fulfilled" ? outcome.value : null;
+  if (wasFull) {
+    // It can be rebuilt from the last patch, and the store may need its room to record this.
+    await removeTree(join(workspaces, job.task.id, job.attemptId));
+    if (result?.trouble?.failure !== "disk_limit") {
+      return {
+        status: "failed",
+        trouble: { failure: "disk_full", detail: "" },
+        tokens: result?.tokens ?? null,
+        seconds: result?.seconds ?? 0,
+      };
+    }
+  }
+  if (outcome.status === "rejected") throw outcome.reason;
+  return outcome.value;
 }
