@@ -4,6 +4,9 @@ import { defineConfig } from "vitest/config";
 const ON_BOTH = "store,battle-rules,accounts,access,identities,valid-votes,spending,open-data,task-sets";
 
 const shared = {
+  // Loading the server anew for each file would take a quarter of the time. It has no global state.
+  isolate: false,
+  setupFiles: "tests/helpers/each-file.ts",
   // These only end a test that hangs. No test measures speed.
   testTimeout: 240_000,
   hookTimeout: 240_000,

@@ -1,27 +1,20 @@
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cli, serve } from "../tests/helpers/cli.ts";
-import { createClient } from "../tests/helpers/client.ts";
-import { temporaryFolder, writeFiles } from "../tests/helpers/files.ts";
+import { closeLater } from "../tests/helpers/cleanup.ts";
+import { serve, signIn, withConfig } from "../tests/helpers/cli.ts";
 
-const open = [];
-
-export function closeLater(thing) {
-  open.push(thing);
-  return thing;
-}
-
-export async function closeAll() {
-  for (const thing of open.splice(0).reverse()) await thing.close();
-}
+export { closeLater };
 
 export const quantile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(share * values.length))];
 export const median = (values) => quantile(values, 0.5);
 
-/** Prints a figure. One over its target makes the run fail. */
+/** Prints a figure. One that misses its target makes the run fail. */
 export function report(name, value, unit, target) {
-  const isMissed = target !== undefined && !(value <= target);
-  const verdict = target === undefined ? "" : `  ${isMissed ? "MISSED" : "met"}: at most ${target}`;
+  const { atLeast, atMost } = typeof target === "number" ? { atMost: target } : (target ?? {});
+  const isMissed = target !== undefined && !(atLeast ? value >= atLeast : value <= atMost);
+  const bound = atLeast ? `at least ${atLeast}` : `at most ${atMost}`;
+  const verdict = target === undefined ? "" : `  ${isMissed ? "MISSED" : "met"}: ${bound}`;
   console.log(
     `  ${name.padEnd(66)}${value.toFixed(value < 20 ? 2 : 0).padStart(8)} ${unit.padEnd(3)}${verdict}`,
   );
@@ -43,17 +36,21 @@ export async function repeated(count, measure) {
 export const model = (name) => ({ organization: "Bench", name, provider: "openai", id: name });
 
 /** The built arena in a process of its own, and an admin's client for it. */
-export async function startBuiltArena(config, { files = {}, prepare } = {}) {
-  const cwd = writeFiles(temporaryFolder(), {
-    "arena.yaml": JSON.stringify({ selfMatchShare: 0, ...config }),
-    ...files,
-  });
+export async function startBuiltArena(config, { files = {}, prepare, ...options } = {}) {
+  const cwd = withConfig({ selfMatchShare: 0, ...config }, files);
   await prepare?.(cwd);
-  const token = (await cli(["token", "bench@example.com", "--role", "admin"], { cwd })).stdout.trim();
-  const server = closeLater(await serve(cwd));
-  const client = createClient(server, token);
-  await client.post("/terms/accept", {});
-  return { cwd, server, client, token };
+  const server = closeLater(await serve(cwd, options));
+  const client = await signIn(cwd, server);
+  return { cwd, server, client, token: client.token };
+}
+
+/** A process's resident memory now, and at its peak. */
+export function memoryMb(pid) {
+  const status = readFileSync(`/proc/${pid}/status`, "utf8");
+  const [now, peak] = ["VmRSS", "VmHWM"].map(
+    (field) => Number(status.match(`${field}:\\s+(\\d+)`)[1]) / 1024,
+  );
+  return { now, peak };
 }
 
 /** The latencies of a signed-in request, sent every 10 ms on a clock for as long as `work` takes. */

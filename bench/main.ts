@@ -1,14 +1,16 @@
 // `npm run bench` runs every benchmark, and `npm run bench -- ratings stream` only those named.
 
 import { cpus } from "node:os";
-import { removeTemporaryFolders } from "../tests/helpers/files.ts";
+import { judging } from "bench/judging.ts";
+import { pages } from "bench/pages.ts";
+import { memory, workers } from "bench/scale.ts";
+import { cleanUp } from "../tests/helpers/cleanup.ts";
 import { agents } from "./agents.ts";
 import { context, relevance } from "./context.ts";
-import { closeAll } from "./harness.ts";
 import { ratings } from "./ratings.ts";
-import { stream } from "./stream.ts";
+import { crowd, stream } from "./stream.ts";
 
-const BENCHMARKS = { stream, ratings, agents, relevance, context };
+const BENCHMARKS = { stream, crowd, memory, workers, ratings, judging, agents, relevance, context, pages };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = names.find((name) => !(name in BENCHMARKS));
 if (unknown) {
@@ -22,7 +24,6 @@ for (const name of names) {
   try {
     await BENCHMARKS[name]();
   } finally {
-    await closeAll();
-    removeTemporaryFolders();
+    await cleanUp();
   }
 }

@@ -87,8 +87,10 @@ test("a reset link sets a new password and signs out every other browser", async
   await old.post("/sign-up", { email: "d@example.com", password: PASSWORD });
   const { url } = await (await arena.signIn("admin")).post(`/people/${(await old.person()).id}/reset-link`);
 
+  const script = createClient(arena, (await old.post("/account/tokens", { name: "Left behind" })).body.token);
   await fresh.post("/sign-in/reset", { token: tokenOf(url), password: "another password" });
   expect([await old.person(), (await fresh.person()).email]).toEqual([null, "d@example.com"]);
+  expect((await script.call("GET", "/battles")).status).toBe(401);
   expect((await old.post("/sign-in", { email: "d@example.com", password: PASSWORD })).status).toBe(401);
   expect((await old.post("/sign-in", { email: "d@example.com", password: "another password" })).status).toBe(
     204,

@@ -77,6 +77,18 @@ describe.each(["openai", "anthropic", "google"])("over the %s protocol", (protoc
   });
 });
 
+test("token counts that no database could hold are made plausible", async () => {
+  const { provider, voter } = await openChatArena();
+  const usage = { prompt_tokens: -5, completion_tokens: 12.5 };
+  provider.script = () => ({
+    raw: `data: ${JSON.stringify({ choices: [{ delta: { content: "Hi" }, finish_reason: "stop" }], usage })}\n\n`,
+  });
+  expect((await voter.reveal((await voter.battle()).id)).sides.a.rounds[0].usage).toMatchObject({
+    inputTokens: 0,
+    outputTokens: 13,
+  });
+});
+
 test("a compatible server may end its stream with [DONE] alone", async () => {
   const { provider, voter } = await openChatArena();
   provider.script = () => ({ raw: 'data: {"choices":[{"delta":{"content":"Whole"}}]}\n\ndata: [DONE]\n\n' });

@@ -184,7 +184,7 @@ test("new terms must be accepted anew, and battles under terms without consent s
 test("a person downloads their data, blind where it must be, and deleting it leaves only bare votes", async () => {
   const { arena, voter } = await openChatArena();
   await play(voter, {
-    prompt: "Write a poem, my own words",
+    prompt: "Fix this bug, my own words",
     attachments: [{ name: "a.txt", data: btoa("mine") }],
   });
   await voter.battle({ prompt: "Still open, my own words" });
@@ -197,6 +197,8 @@ test("a person downloads their data, blind where it must be, and deleting it lea
   });
   expect(JSON.stringify(open)).not.toMatch(/Alpha|Beta/i);
 
+  // This one is flagged, and cannot be reviewed once it is erased.
+  await play(voter, { prompt: "Write a poem, my own words" });
   expect((await voter.call("DELETE", "/account", { confirm: "delete" })).status).toBe(204);
   expect((await voter.call("GET", "/battles")).status).toBe(401);
   const tables = await arena.db.introspection.getTables();

@@ -10,6 +10,7 @@ import { openArena, openChatArena } from "./helpers/arena.ts";
 import { collect, createClient } from "./helpers/client.ts";
 import { temporaryFolder } from "./helpers/files.ts";
 import { databaseFor } from "./helpers/postgres.ts";
+import { createGate } from "./helpers/provider.ts";
 
 const FIXTURE = resolve(import.meta.dirname, "fixtures/0.1.0");
 const newLocation = async (data = temporaryFolder()) => (await databaseFor(data)) ?? join(data, "arena.db");
@@ -51,6 +52,31 @@ test("a failed transaction leaves nothing and tells nobody, and bytes come back 
   await expect(failing).rejects.toThrow("abc");
   expect([news, (await store.db.selectFrom("attachments").selectAll().execute()).length]).toEqual([0, 1]);
   expect((await voter.call("GET", "/battles/a%00b")).status).toBe(400);
+});
+
+test("output whose commit succeeded, though its answer was lost, is stored once", async () => {
+  const { provider, arena, voter } = await openChatArena();
+  const { store } = arena.services;
+  const { write } = store;
+  const gate = createGate();
+  provider.script = () => gate.opened.then(() => ({ text: "Once", ending: "hang" }));
+  const { id } = await voter.start();
+  await expect.poll(() => provider.calls.length).toBe(2);
+  store.write = async (work) => {
+    store.write = write;
+    await write(work);
+    throw new Error("Connection terminated unexpectedly");
+  };
+  gate.open();
+  await voter.until(id, ({ sides }) => sides.a.rounds[0].text && sides.b.rounds[0].text);
+  await voter.post(`/battles/${id}/stop`);
+  await voter.settled(id);
+  await voter.reveal(id);
+  expect(arena.logs.join()).toContain("Cannot store output");
+  expect((await collect(voter.events(id))).flatMap(({ event }) => event?.text ?? [])).toEqual([
+    "Once",
+    "Once",
+  ]);
 });
 
 test("a closed battle's events are removed in time, and the battle stays whole", async () => {

@@ -72,6 +72,8 @@ test("a judge sees no name until they end judging, and is then served no more", 
   expect(await mainVotes()).toBe(0);
   await admin.put(`/task-sets/${set.id}/counts`, { counts: true });
   expect(await mainVotes()).toBe(13);
+  expect((await outsider.get("/leaderboard?mine=true")).votes).toBe(0);
+  expect(await (await arena.anyone.raw("/data/conversations.jsonl")).text()).toBe("");
   await admin.put(`/task-sets/${set.id}/counts`, { counts: false });
   expect(await mainVotes()).toBe(0);
 });
@@ -169,7 +171,7 @@ test("identical patches tie by themselves, a failed setup breaks its task and bl
   expect(await refusal({ tasks: [tasks[0], { ...tasks[1], commit: "f".repeat(40) }] })).toMatch(
     /^Task 2: "commit": Commit f+ is not in/,
   );
-  expect(await refusal({ tasks: [tasks[0], tasks[0]] })).toBe(
+  expect(await refusal({ tasks: [tasks[0], { ...tasks[1], id: "same" }] })).toBe(
     'Task 2: "id": "same" is already taken by Task 1.',
   );
   expect((await voter.get("/task-sets")).sets).toEqual([]);

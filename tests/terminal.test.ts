@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { closeLater, OBEDIENT } from "./helpers/arena.ts";
@@ -97,10 +97,21 @@ test("`tasks run` needs no server, refuses a faulty file before anything runs, a
   expect(await run()).toMatchObject({ code: 0, stdout: expect.stringContaining("2 runs finished") });
   writeFiles(cwd, { "sets/t.yaml": "- prompt: And this\n- prompt: Fix it\n  repo: ../shop\n" });
   expect(await run()).toMatchObject({
-    stderr: expect.stringContaining("2 tasks in the chat arena: 2 new runs"),
+    stderr: expect.stringContaining("2 tasks in the chat arena: 2 runs to do"),
     stdout: expect.stringContaining("4 runs finished"),
   });
   expect(provider.calls).toHaveLength(4);
+
+  writeFiles(cwd, { "sets/t.yaml": "- prompt: And this\n" });
+  expect(
+    await cli(["tasks", "run", "sets/t.yaml", "--repeats", "2", "--dry-run", "--json"], { cwd }).then(
+      ({ stdout }) => JSON.parse(stdout),
+    ),
+  ).toMatchObject({ runs: 2, withdrawn: 1 });
+  expect(
+    (await cli(["tasks", "run", "sets/t.yaml", "--budget", "1", "--dry-run"], { cwd })).stderr,
+  ).toContain("has no price");
+  expect((await run()).stdout).toMatch(/2 runs finished.*1 pair to judge/s);
 });
 
 function dirtyRepository() {
@@ -130,7 +141,7 @@ test("`battle` starts from the working tree as it is, takes the vote, reveals an
   );
   expect(blind + stderr).not.toMatch(/Alpha|Beta/);
   expect(stdout).not.toContain("\u001b");
-  expect(revealed).toMatch(/Maker: (Alpha|Beta).*Your vote: B is better. It counts.\nApplied/s);
+  expect(revealed).toMatch(/Maker: (Alpha|Beta).*Your vote: B is better. It counts.\n.*\nApplied/s);
   expect(readFileSync(join(cwd, "a.txt"), "utf8")).toBe("edited\r\nuntracked\n");
   expect(git(cwd, "status", "--porcelain")).toBe(status);
 });
@@ -153,4 +164,28 @@ test("applying never overwrites what the person has changed meanwhile, also besi
     false,
   ]);
   expect(readFileSync((await command.stdout).match(/The patch is in (.*)/)[1], "utf8")).toContain("+theirs");
+});
+
+test("a patch that git fails to write halfway leaves the working tree as it was", async () => {
+  const cwd = writeFiles(dirtyRepository(), { "conf/one.txt": "1", "conf/ignored.txt": "mine" });
+  const { code } = await cli(["battle", "rm -r conf; echo x > conf; echo more >> new.txt", "--repo", "."], {
+    cwd,
+    input: "y\na\ny\n",
+  });
+  expect([
+    code,
+    ...["new.txt", "conf/one.txt", "conf/ignored.txt"].map((name) => readFileSync(join(cwd, name), "utf8")),
+  ]).toEqual([1, "untracked\n", "1", "mine"]);
+});
+
+test("a `data` folder of the person's own is neither emptied nor a way to the arena's secret", async () => {
+  const cwd = writeFiles(dirtyRepository(), { "data/scratch/mine.csv": "1", "data/.gitignore": "" });
+  const battle = () => cli(["battle", "echo Saw: $(ls data)", "--repo", "."], { cwd, input: "y\nq\n" });
+  expect(await battle()).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('has a "scratch" that is not an arena'),
+  });
+  renameSync(join(cwd, "data/scratch/mine.csv"), join(cwd, "data/mine.csv"));
+  rmdirSync(join(cwd, "data/scratch"));
+  expect((await battle()).stdout).toContain("Saw: mine.csv\n");
 });

@@ -194,4 +194,11 @@ test("a revealed battle can be shared by its link, and one on a private reposito
   await arena.db.updateTable("tasks").set({ private: 1 }).execute();
   expect(await statuses()).toEqual([401, 404]);
   expect((await (await arena.signIn("member")).call("GET", `/battles/${id}`)).status).toBe(200);
+
+  await arena.db.updateTable("tasks").set({ private: 0 }).execute();
+  await (await arena.signIn("admin")).post(`/review/battles/${id}`, {
+    counted: false,
+    note: "Only for the voter",
+  });
+  expect(await statuses()).toEqual([401, 404]);
 });

@@ -1,19 +1,19 @@
 // Each way to start or end a session returns the `Set-Cookie` values for the browser.
 
-import { isAPIError } from "better-auth/api";
 import { sql } from "kysely";
+import { z } from "zod";
 import type { NewCredentials, Person, Session, SignUp } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { Store } from "../store/store.ts";
-import type { Auth } from "./auth.ts";
 import { signUpRefusal } from "./identities.ts";
+import type { LazyAuth } from "./lazy-auth.ts";
 import { withLink } from "./links.ts";
 import { type Caller, defaultName, getPerson, hasPassword, selectPeople } from "./people.ts";
 import { personWithApiToken } from "./tokens.ts";
 
 interface Services {
   store: Store;
-  auth: Auth;
+  auth: LazyAuth;
   signUp: Session["signUp"];
 }
 
@@ -25,7 +25,7 @@ export async function identify({ store, auth }: Services, headers: Headers): Pro
     if (!person) throw new ArenaError(401, "invalid_token", "This API token is not known here.");
     return person;
   }
-  const session = headers.has("cookie") ? await auth.api.getSession({ headers }) : null;
+  const session = headers.has("cookie") ? await (await auth()).api.getSession({ headers }) : null;
   return session ? getPerson(store.db, session.user.id) : null;
 }
 
@@ -41,7 +41,7 @@ export async function signUp(services: Services, { invitation, ...input }: SignU
   const register = async () => {
     await refuseTakenEmail(store, input.email);
     const body = { ...input, name: input.name ?? defaultName(input.email) };
-    return auth.api.signUpEmail({ body, returnHeaders: true });
+    return (await auth()).api.signUpEmail({ body, returnHeaders: true });
   };
 
   if (invitation !== undefined) {
@@ -59,25 +59,25 @@ export async function signUp(services: Services, { invitation, ...input }: SignU
 
 export async function signIn({ auth }: Services, body: { email: string; password: string }) {
   try {
-    return (await auth.api.signInEmail({ body, returnHeaders: true })).headers.getSetCookie();
+    return (await (await auth()).api.signInEmail({ body, returnHeaders: true })).headers.getSetCookie();
   } catch (error) {
-    if (!isAPIError(error) || error.statusCode >= 500) throw error;
+    if (!z.object({ statusCode: z.number().lt(500) }).safeParse(error).success) throw error;
     throw new ArenaError(401, "wrong_password", "The address or the password is wrong.");
   }
 }
 
 export async function signOut({ auth }: Services, headers: Headers): Promise<string[]> {
-  return (await auth.api.signOut({ headers, returnHeaders: true })).headers.getSetCookie();
+  return (await (await auth()).api.signOut({ headers, returnHeaders: true })).headers.getSetCookie();
 }
 
-export async function startSession(auth: Auth, personId: string): Promise<string[]> {
-  const { headers } = await auth.api.startSession({ body: { personId }, returnHeaders: true });
+export async function startSession(auth: LazyAuth, personId: string): Promise<string[]> {
+  const { headers } = await (await auth()).api.startSession({ body: { personId }, returnHeaders: true });
   return headers.getSetCookie();
 }
 
 /** Sets a password and signs out every browser, since the old one may be known to someone else. */
 async function replacePassword({ store, auth }: Services, personId: string, password: string) {
-  const context = await auth.$context;
+  const context = await (await auth()).$context;
   const hash = await context.password.hash(password);
   if (await hasPassword(store.db, personId)) {
     await context.internalAdapter.updatePassword(personId, hash);
@@ -97,10 +97,15 @@ export function signInAsOwner({ store, auth }: Services, token: string): Promise
   });
 }
 
+/** Whoever had the account before may have left themselves a token or an identity, so those go too. */
 export function resetPassword(services: Services, input: { token: string; password: string }) {
-  return withLink(services.store.db, { kind: "reset", token: input.token }, (link) =>
-    replacePassword(services, link.personId ?? "", input.password),
-  );
+  const { db } = services.store;
+  return withLink(db, { kind: "reset", token: input.token }, async (link) => {
+    const personId = link.personId ?? "";
+    await db.deleteFrom("apiTokens").where("personId", "=", personId).execute();
+    await db.deleteFrom("credentials").where("userId", "=", personId).execute();
+    return replacePassword(services, personId, input.password);
+  });
 }
 
 /** Changes the address and password that a person signs in with. */

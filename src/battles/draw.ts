@@ -34,11 +34,15 @@ export async function problemsOf(
   const workers =
     services.workers === "own"
       ? null
-      : await services.store.db.selectFrom("workers").select("agents").execute();
+      : await services.store.db
+          .selectFrom("workers")
+          .select("contestants")
+          .where("state", "=", "open")
+          .execute();
   return Promise.all(
     contestants.map(async ({ id, arena, spec }) => {
       if (!workers || arena === "chat") return readinessProblem(services, spec);
-      return workers.some(({ agents }) => fromJson(agents).includes(id))
+      return workers.some((worker) => fromJson(worker.contestants).includes(id))
         ? null
         : "No running worker has this agent and a sandbox.";
     }),

@@ -30,6 +30,17 @@ export interface RoundResult extends RoundEnding {
   changes?: Changes;
 }
 
+export function arenaFailure(detail: string): RoundResult {
+  return {
+    status: "failed",
+    trouble: { failure: "arena_error", detail },
+    output: { text: "", timeline: [] },
+    tokens: null,
+    cost: null,
+    seconds: 0,
+  };
+}
+
 const hasShown = ({ text, timeline }: Output) =>
   text !== "" || timeline.some(({ type }) => type !== "status");
 
@@ -89,7 +100,13 @@ export async function announceEnd(
 }
 
 /** Gives a side to a contestant that has not had this task. Returns whether there was one. */
-async function redraw(write: Write, seat: Seat, prompt: string, candidates: Contestant[]): Promise<boolean> {
+async function redraw(
+  write: Write,
+  seat: Seat,
+  prompt: string,
+  candidates: Contestant[],
+  workerId?: string,
+): Promise<boolean> {
   const { taskId, drawProbability } = await lockBattle(write, seat.battleId);
   const tried = await write.db
     .selectFrom("attempts")
@@ -108,7 +125,7 @@ async function redraw(write: Write, seat: Seat, prompt: string, candidates: Cont
   const [substitute] = untried;
   if (!substitute || tried.length >= MAX_ATTEMPTS || drawProbability === null) return false;
 
-  const attemptId = await addAttempt(write, taskId, substitute);
+  const attemptId = await addAttempt(write, taskId, substitute, workerId);
   await write.db
     .updateTable("sides")
     .set({ attemptId })
@@ -171,7 +188,10 @@ export async function endRound(
       return requeueRound(write, { id: run.roundId, seat: run.seat }, { retries: 1, delayMs });
     }
     const isRedrawn =
-      goesOn && run.seat && !round.shown && (await redraw(write, run.seat, round.prompt, candidates));
+      goesOn &&
+      run.seat &&
+      !round.shown &&
+      (await redraw(write, run.seat, round.prompt, candidates, services.privateWorker));
     if (isRedrawn) return;
     await announceEnd(write, run, ending);
     await onEnded(write, round.attemptId);

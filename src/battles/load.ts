@@ -1,3 +1,5 @@
+import { getPerson } from "../accounts/people.ts";
+import { currentRuling } from "../moderation/rulings.ts";
 import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { bySide, hasRole, type Side } from "../protocol/vocabulary.ts";
@@ -41,6 +43,9 @@ export type LoadedBattle = Awaited<ReturnType<typeof loadBattle>>;
 
 async function isSharedWith(db: Db, battle: LoadedBattle, viewer: Person | null): Promise<boolean> {
   if (!battle.shared) return false;
+  // This is how an admin takes something down.
+  const voter = await getPerson(db, battle.voterId);
+  if (voter.banned || (await currentRuling(db, battle.id))?.cause === "admin") return false;
   const task = await db
     .selectFrom("tasks")
     .select("private")

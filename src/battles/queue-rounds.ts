@@ -3,10 +3,18 @@ import { newId } from "../store/ids.ts";
 import type { Db, Write } from "../store/store.ts";
 import { appendEvents, type Seat } from "./events.ts";
 
-export async function addAttempt({ db }: Write, taskId: string, contestant: Contestant): Promise<string> {
+export async function addAttempt(
+  { db }: Write,
+  taskId: string,
+  contestant: Contestant,
+  workerId?: string,
+): Promise<string> {
   const id = newId();
   const model = contestant.spec?.model?.id ?? null;
-  await db.insertInto("attempts").values({ id, taskId, contestantId: contestant.id, model }).execute();
+  await db
+    .insertInto("attempts")
+    .values({ id, taskId, contestantId: contestant.id, model, workerId })
+    .execute();
   return id;
 }
 
@@ -68,13 +76,11 @@ export function selectQueued(db: Db, setId: string | null = null) {
     .selectFrom("rounds")
     .innerJoin("attempts", "attempts.id", "rounds.attemptId")
     .innerJoin("tasks", "tasks.id", "attempts.taskId")
-    .select([
-      "rounds.id",
-      "rounds.batch",
-      "tasks.arena",
-      "attempts.contestantId",
-      "attempts.workerId as holder",
-    ])
+    .leftJoin("workers", (join) =>
+      join.onRef("workers.id", "=", "attempts.workerId").on("workers.state", "!=", "draining"),
+    )
+    .select(["rounds.id", "rounds.batch", "tasks.arena", "attempts.contestantId"])
+    .select(["workers.id as holder", "workers.contestants as holderRuns"])
     .where("rounds.status", "=", "queued")
     .where("rounds.setId", setId ? "=" : "is", setId)
     .where("rounds.queuedAt", "<=", Date.now())

@@ -1,11 +1,13 @@
+import { fromJson } from "../store/json.ts";
 import type { Store } from "../store/store.ts";
-import { seatOf } from "./claim-round.ts";
-import { announceEnd, lockRun, type RoundResult, saveResult } from "./end-round.ts";
+import { claimRound, seatOf } from "./claim-round.ts";
+import { announceEnd, arenaFailure, lockRun, type RoundResult, saveResult } from "./end-round.ts";
 import { outputSoFar } from "./events.ts";
-import { requeueRound } from "./queue-rounds.ts";
+import { requeueRound, selectQueued } from "./queue-rounds.ts";
 
 /** A round that has been cut off this often may be what brings the arena down. */
 const MAX_INTERRUPTED_RUNS = 60;
+const STRANDED_AFTER_MS = 120_000;
 
 /** Queues again the running rounds that nobody runs: those of a worker that is gone, and any that this one has lost track of. */
 export async function recoverRounds(
@@ -38,17 +40,28 @@ export async function recoverRounds(
       }
       // A model's text so far is all there was. An agent's edits were lost with its sandbox.
       const isWhole = round.stopRequested && run.arena === "chat";
-      const trouble = isWhole
-        ? null
-        : ({ failure: "arena_error", detail: "The arena ended during this round." } as const);
-      const result: RoundResult = {
-        status: isWhole ? "stopped" : "failed",
-        trouble,
-        output,
-        tokens: null,
-        cost: null,
-        seconds: 0,
-      };
+      const failure = { ...arenaFailure("The arena ended during this round."), output };
+      const result: RoundResult = isWhole ? { ...failure, status: "stopped", trouble: null } : failure;
+      await saveResult(write, run.roundId, result);
+      await announceEnd(write, run, result);
+    });
+  }
+}
+
+/** Fails the live rounds that have waited long for a contestant which no worker can run, so that their battles can go on. */
+export async function failStrandedRounds(store: Store, workerId: string, now = Date.now()): Promise<void> {
+  // The one worker of a SQLite arena takes every round.
+  if (store.kind === "sqlite") return;
+  const waiting = await selectQueued(store.db)
+    .where("queuedAt", "<", now - STRANDED_AFTER_MS)
+    .execute();
+  const workers = await store.db.selectFrom("workers").select("contestants").execute();
+  const runnable = new Set(workers.flatMap(({ contestants }) => fromJson(contestants)));
+  for (const round of waiting.filter(({ contestantId }) => !runnable.has(contestantId))) {
+    await store.write(async (write) => {
+      const run = await claimRound(write, round, workerId);
+      if (!run) return;
+      const result = arenaFailure("No worker has this contestant's program and its provider's key.");
       await saveResult(write, run.roundId, result);
       await announceEnd(write, run, result);
     });

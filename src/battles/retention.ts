@@ -28,5 +28,10 @@ export async function removeOldEvents(
     await db.updateTable("battles").set({ hasEvents: 0 }).where("id", "in", ids).execute();
   }
   await db.deleteFrom("links").where("expiresAt", "<", now).execute();
+  await db
+    .deleteFrom("holds")
+    .where("setId", "is", null)
+    .where("expiresAt", "<", now - DAY_MS)
+    .execute();
   await db.deleteFrom("sessions").where("expiresAt", "<", new Date(now).toISOString()).execute();
 }

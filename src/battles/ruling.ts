@@ -37,10 +37,9 @@ export async function arenaRuling(
   if (battle.setId) return COUNTS;
   if (battle.drawProbability === null)
     return { cause: "chosen_pair", reason: "The pair was chosen, not drawn by the arena." };
-  const failure = failureIn(battle, vote);
-  if (failure) return failure;
 
-  let ruling = COUNTS;
+  // Also after a failure, whose ruling an admin may overturn.
+  let ruling = failureIn(battle, vote) ?? COUNTS;
   for (const side of battle.practice ? [] : SIDES) {
     const disclosure = await disclosureBy(write.db, battle.sides[side].attempt, {
       battleId: battle.id,

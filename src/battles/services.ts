@@ -19,6 +19,8 @@ export interface BattleServices {
   }>;
   /** Whether rounds are run only from this data folder, or by any number of workers that share the database. */
   workers: "own" | "shared";
+  /** In a command that holds one battle: the id of its worker, which runs that battle and nothing else. */
+  privateWorker?: string;
   folder: DataFolder;
   store: Store;
   providers: Providers;

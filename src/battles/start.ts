@@ -67,7 +67,7 @@ export async function startBattle(
 
     const targets = [];
     for (const side of SIDES) {
-      const attemptId = await addAttempt(write, task.id, draw.sides[side]);
+      const attemptId = await addAttempt(write, task.id, draw.sides[side], services.privateWorker);
       await write.db.insertInto("sides").values({ battleId, side, attemptId }).execute();
       targets.push({ attemptId, number: 1, seat: { battleId, side } });
     }

@@ -37,6 +37,7 @@ export function castVote(store: Store, action: Action, { outcome, reason, tags }
       .select(["private", "category", "language"])
       .where("id", "=", battle.taskId)
       .executeTakeFirstOrThrow();
+    if (battle.setId) await write.lock(`set ${battle.setId}`);
     const set = battle.setId
       ? await write.db
           .selectFrom("taskSets")

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createLink, ensureOwner } from "../accounts/links.ts";
 import { acceptTerms, currentTerms, hasAcceptedTerms } from "../accounts/terms.ts";
@@ -126,25 +126,36 @@ function openInBrowser(url: string): void {
     .unref();
 }
 
-/** After a tie, either side's patch will do. The patch is saved whenever it is not applied. */
-async function offerPatch(sitting: Sitting, { vote, id }: Battle, tree: WorkingTree | null): Promise<void> {
+/** After a tie, either side's patch will do. It is saved first, so that applying it can be undone. */
+async function offerPatch(
+  sitting: Sitting,
+  { vote, id, sides }: Battle,
+  tree: WorkingTree | null,
+): Promise<void> {
   const wanted =
     vote === "tie" ? (await sitting.ask("Take which patch? [a], [b], or neither:"))?.toLowerCase() : vote;
   const side = SIDES.find((one) => one === wanted);
   const patch = side && (await patchOf(sitting, side));
-  if (!patch?.length) return;
+  if (!side || !patch?.length) return;
 
-  if (tree && (await sitting.confirm(`Apply ${side?.toUpperCase()}'s patch to ${tree.top}?`))) {
-    const complaint = await applyToWorkingTree(tree, patch);
-    if (complaint === null) return console.log("Applied. Nothing is staged or committed.");
-    console.error(
-      `The patch does not fit your working tree as it is now, so nothing was changed.\n${printable(complaint)}`,
-    );
-    process.exitCode = 1;
-  }
-  const file = join(sitting.services.folder.root, `${id}.patch`);
+  const file = join(sitting.services.folder.root, "patches", `${id}.patch`);
+  await mkdir(dirname(file), { recursive: true });
   await writeFile(file, patch);
   console.log(`The patch is in ${file}`);
+  const changes = sides[side].rounds.findLast((round) => round.changes)?.changes;
+  const deleted = changes?.files.filter(({ kind }) => kind === "deleted").map(({ path }) => path) ?? [];
+  if (deleted.length > 0) console.error(printable(`It deletes ${deleted.join(", ")}.`));
+  if (!tree || !(await sitting.confirm(`Apply ${side.toUpperCase()}'s patch to ${tree.top}?`))) return;
+
+  const complaint = await applyToWorkingTree(tree, patch);
+  if (complaint === null)
+    return console.log(
+      "Applied. Nothing is staged or committed, and `git apply -R` with that file undoes it.",
+    );
+  console.error(
+    `The patch does not fit your working tree as it is now, so nothing was changed.\n${printable(complaint)}`,
+  );
+  process.exitCode = 1;
 }
 
 async function admitOwner(services: BattleServices, asker: Asker) {
@@ -167,7 +178,7 @@ export function battle(prompt: string, options: Options): Promise<void> {
     localRepositories: [folder.root],
     publicUrl: undefined,
   });
-  return withServices(options, overrides, async ({ services, secret, closers }) => {
+  return withServices({ ...options, isPrivate: true }, overrides, async ({ services, secret, closers }) => {
     const { store, folder } = services;
     const { repo, setup, check, contestant: contestants } = options;
     const stopped = new AbortController();
@@ -187,7 +198,7 @@ export function battle(prompt: string, options: Options): Promise<void> {
       contestants,
     });
     const isPath = repo !== undefined && !isLink(repo) && repo !== PRACTICE_REPOSITORY;
-    const tree = isPath ? await snapshotWorkingTree(repo, folder.scratch, process.env) : null;
+    const tree = isPath ? await snapshotWorkingTree(repo, folder, process.env) : null;
     const voter = await admitOwner(services, asker);
     const battleId = await startBattle(services, voter, { ...input, repo: tree?.snapshot ?? input.repo });
     const sitting = { ...asker, services, action: { voter, battleId }, signal: stopped.signal };

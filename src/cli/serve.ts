@@ -2,7 +2,7 @@ import { createOwnerLink } from "../accounts/links.ts";
 import { arenaState } from "../battles/arena-state.ts";
 import { ARENAS } from "../protocol/vocabulary.ts";
 import type { Address } from "../server/listen.ts";
-import { serveMetrics } from "../server/metrics.ts";
+
 import { type RunningArena, startArena } from "../server/start-arena.ts";
 import { viewSetup } from "../submissions/manage-pool.ts";
 import { createLog, drainOn, nextSignal } from "./lifetime.ts";
@@ -43,7 +43,12 @@ export async function serve(
   const stopped = nextSignal();
   let stopMetrics = () => {};
   try {
-    if (options.metrics) stopMetrics = await serveMetrics(options.metrics, arena.services, arena.services);
+    if (options.metrics)
+      stopMetrics = await (await import("../server/metrics.ts")).serveMetrics(
+        options.metrics,
+        arena.services,
+        arena.services,
+      );
     console.error(`${(await greeting(arena)).join("\n")}\n`);
     await drainOn(await stopped, { drain: arena.drain, seconds: options.drainSeconds, log });
   } finally {

@@ -3,11 +3,12 @@ import { homedir } from "node:os";
 import { dirname, parse, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BattleServices } from "../battles/services.ts";
+import { listContestants } from "../contestants/pool.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { count, dollars } from "../protocol/format.ts";
 import { parseInput } from "../protocol/parse-input.ts";
 import { NewTaskSet, type SetProgress, type SourcedTask, TaskSource } from "../protocol/task-set.ts";
-import { type Arena, PRACTICE_REPOSITORY } from "../protocol/vocabulary.ts";
+import { type Arena, labelOf, PRACTICE_REPOSITORY } from "../protocol/vocabulary.ts";
 import { isLink } from "../repos/link.ts";
 import { listPool } from "../task-sets/estimate.ts";
 import { HOST, loadSet } from "../task-sets/load.ts";
@@ -20,7 +21,8 @@ import type { PlaceOptions } from "./place.ts";
 import { printable } from "./printable.ts";
 import { usualArena, withServices } from "./with-services.ts";
 
-const LOOK_INTERVAL_MS = 300;
+const LOOK_INTERVAL_MS = 500;
+const SILENCE_MS = 15_000;
 
 interface Options extends PlaceOptions {
   arena?: Arena;
@@ -40,25 +42,40 @@ interface Options extends PlaceOptions {
 
 /** A path in a task file is relative to the file. */
 async function readTasks(file: string): Promise<SourcedTask[]> {
-  refuseOversized(file, (await stat(file)).size);
+  const entry = await stat(file).catch(() => null);
+  if (!entry || entry.isDirectory())
+    throw new ArenaError(400, "invalid_input", `There is no task file ${file}.`);
+  refuseOversized(file, entry.size);
   return readTaskFile(file, await readFile(file, "utf8")).map(({ repo, ...task }) => {
     const isPath = repo && !isLink(repo) && repo !== PRACTICE_REPOSITORY;
     return { ...task, repo: isPath ? resolve(dirname(file), repo.replace(/^~(?=\/|$)/, homedir())) : repo };
   });
 }
 
-async function estimate(services: BattleServices, arena: Arena, newRuns: Map<string, number>) {
+/** `toRun` has a contestant's id for each run. */
+async function estimate(services: BattleServices, arena: Arena, toRun: string[]) {
   const pool = await listPool(services, arena);
-  const columns = pool.contestants.filter(({ id }) => newRuns.get(id));
+  const prices = new Map(pool.contestants.map(({ id, dollarsPerRun }) => [id, dollarsPerRun]));
   return {
     practice: pool.practice,
-    runs: [...newRuns.values()].reduce((sum, runs) => sum + runs, 0),
-    dollars: columns.reduce(
-      (sum, { id, dollarsPerRun }) => sum + (newRuns.get(id) ?? 0) * (dollarsPerRun ?? 0),
-      0,
-    ),
-    unpriced: columns.filter(({ dollarsPerRun }) => dollarsPerRun === null).map(({ label }) => label),
+    runs: toRun.length,
+    dollars: toRun.reduce((sum, id) => sum + (prices.get(id) ?? 0), 0),
+    unpriced: pool.contestants
+      .filter(({ id, dollarsPerRun }) => dollarsPerRun === null && toRun.includes(id))
+      .map(({ label }) => label),
   };
+}
+
+/** A running server reads its config only when it starts. */
+async function warnOfUnknownContestants({ config, store }: BattleServices): Promise<void> {
+  const active = (await listContestants(store.db)).filter(({ status }) => status === "active").map(labelOf);
+  for (const label of [...config.models, ...config.agents]
+    .map(labelOf)
+    .filter((one) => !active.includes(one))) {
+    console.error(
+      `"${label}" is in the config, but the running arena does not know it yet. Restart that first.`,
+    );
+  }
 }
 
 async function waitForEnd(
@@ -66,17 +83,26 @@ async function waitForEnd(
   setId: string,
   isStopped: () => boolean,
 ): Promise<void> {
-  for (let shown = ""; !isStopped(); await sleep(LOOK_INTERVAL_MS)) {
+  let shown = "";
+  let heard = { beats: "", at: Date.now() };
+  for (; !isStopped(); await sleep(LOOK_INTERVAL_MS)) {
     const { state, runs } = await summarizeSet(db, HOST, await loadSet(db, HOST, setId));
+    const beats = JSON.stringify(await db.selectFrom("workers").select("beat").orderBy("id").execute());
+    if (beats !== heard.beats) heard = { beats, at: Date.now() };
+
     const ended = runs.finished + runs.failed + runs.broken;
-    const line = `${ended} of ${count(ended + runs.queued + runs.running, "run")} have ended.`;
+    const stall =
+      Date.now() - heard.at > SILENCE_MS
+        ? " No worker is running. Start the arena again, or press Ctrl+C and run this again."
+        : "";
+    const line = `${ended} of ${count(ended + runs.queued + runs.running, "run")} have ended.${stall}`;
     if (line !== shown) console.error(line);
     shown = line;
     if (state !== "running" && runs.running === 0) return;
   }
 }
 
-function describe({ name, id, state, runs, pairs, spent, tasks }: SetProgress, url: string): string {
+function describe({ name, state, runs, pairs, namedItself, spent, tasks }: SetProgress): string {
   const states = {
     finished: "has run",
     paused: "is paused",
@@ -100,7 +126,10 @@ function describe({ name, id, state, runs, pairs, spent, tasks }: SetProgress, u
           .map((line) => `  ${line}`)
           .join("\n")}`,
     ),
-    `${count(pairs, "pair")} to judge. With the arena serving, open ${url}/task-sets/${id}`,
+    ...(namedItself > 0
+      ? [`No judge will see ${count(namedItself, "attempt")} in which a contestant says who it is.`]
+      : []),
+    `${count(pairs, "pair")} to judge, on the arena's Task sets page.`,
   ].join("\n");
 }
 
@@ -111,6 +140,12 @@ export async function runTasks(file: string, options: Options): Promise<void> {
     options.merged || options.issues !== undefined
       ? parseInput(TaskSource, { ...listing, repo: file, count: options.count })
       : null;
+  if (forge && !isLink(file))
+    throw new ArenaError(
+      400,
+      "invalid_input",
+      "--issues and --merged need a link to a repository on GitHub or GitLab.",
+    );
   if (!forge && /^https?:/.test(file))
     throw new ArenaError(400, "invalid_input", "With a repository's link, pass --issues LABEL or --merged.");
   const fromFile = forge ? [] : await readTasks(file);
@@ -121,6 +156,7 @@ export async function runTasks(file: string, options: Options): Promise<void> {
     options,
     () => ({ localRepositories: [parse(resolve()).root] }),
     async ({ services }) => {
+      await warnOfUnknownContestants(services);
       const { name, contestant: contestants, repeats, budget, setup, check } = options;
       const input = parseInput(NewTaskSet, {
         ...{ contestants, repeats, budget, setup, check },
@@ -132,17 +168,24 @@ export async function runTasks(file: string, options: Options): Promise<void> {
       const onProgress = (done: number, of: number) =>
         done % 25 === 0 && console.error(`Fetched ${done} of ${count(of, "task")}.`);
       const plan = await planSet(services, input, { source, onProgress });
-      const cost = await estimate(services, input.arena, plan.newRuns);
+      const { withdrawn, toRun } = await plan.rehearse();
+      const cost = await estimate(services, input.arena, toRun);
+      if (withdrawn > 0)
+        console.error(
+          `The set loses ${count(withdrawn, "task")} that the file no longer has, or has with other text or commands.`,
+        );
       const unpriced =
         cost.unpriced.length > 0 ? `, not counting those with no price: ${cost.unpriced.join(", ")}` : "";
       const price = cost.practice
         ? "by scripted practice contestants"
         : `for about ${dollars(cost.dollars)}${unpriced}`;
       const summary = printable(
-        `${count(plan.tasks, "task")} in the ${input.arena} arena: ${count(cost.runs, "new run")} ${price}.`,
+        `${count(plan.tasks, "task")} in the ${input.arena} arena: ${count(cost.runs, "run")} to do, ${price}.`,
       );
       if (options.dryRun)
-        return console.log(options.json ? JSON.stringify({ tasks: plan.tasks, ...cost }, null, 2) : summary);
+        return console.log(
+          options.json ? JSON.stringify({ tasks: plan.tasks, withdrawn, ...cost }, null, 2) : summary,
+        );
 
       console.error(summary);
       let isStopped = false;
@@ -152,13 +195,7 @@ export async function runTasks(file: string, options: Options): Promise<void> {
       const setId = await plan.start();
       await waitForEnd(services, setId, () => isStopped);
       const progress = await viewProgress(services.store.db, HOST, setId);
-      console.log(
-        options.json
-          ? JSON.stringify(progress, null, 2)
-          : printable(
-              describe(progress, services.config.publicUrl?.replace(/\/$/, "") ?? "http://127.0.0.1:7860"),
-            ),
-      );
+      console.log(options.json ? JSON.stringify(progress, null, 2) : printable(describe(progress)));
       if (progress.state !== "finished" || progress.runs.failed > 0) process.exitCode = 1;
     },
   );

@@ -9,7 +9,7 @@ import { openPlace, type PlaceOptions } from "./place.ts";
 
 /** For a command that runs rounds, whether or not a server is up. */
 export async function withServices(
-  options: PlaceOptions,
+  options: PlaceOptions & { isPrivate?: boolean },
   overrides: (folder: DataFolder) => Partial<Config>,
   work: (opened: { services: BattleServices; secret: string; closers: Closers }) => Promise<void>,
 ): Promise<void> {
@@ -19,6 +19,7 @@ export async function withServices(
     const own = {
       config: { ...config, ...overrides(folder) },
       folder,
+      isPrivate: options.isPrivate ?? false,
       env: process.env,
       log: createLog("error"),
     };

@@ -1,5 +1,5 @@
 import type { Address } from "../server/listen.ts";
-import { serveMetrics } from "../server/metrics.ts";
+
 import { createClosers, openServices, requirePostgres } from "../worker/open-services.ts";
 import { startWorker } from "../worker/worker.ts";
 import { createLog, drainOn, nextSignal } from "./lifetime.ts";
@@ -20,7 +20,10 @@ export async function worker(
     if (problem) log.warn(problem, "There is no sandbox here, so this worker takes only chat rounds");
 
     const state = { isDraining: false };
-    if (options.metrics) closers.add(await serveMetrics(options.metrics, services, state));
+    if (options.metrics)
+      closers.add(
+        await (await import("../server/metrics.ts")).serveMetrics(options.metrics, services, state),
+      );
     const stopped = nextSignal();
     const { drain, close } = await startWorker(services);
     closers.add(close);

@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { ArenaError, messageOf } from "../protocol/arena-error.ts";
 import type { Config } from "./schema.ts";
@@ -21,13 +21,39 @@ export function dataFolderAt(path: string) {
 }
 export type DataFolder = ReturnType<typeof dataFolderAt>;
 
+const MARKER = ".se-arena";
+/** The arena deletes from these as it sees fit. */
+const DISPOSABLE = ["cache", "workspaces", "scratch", "processes"];
+/** How the names start of all that the arena puts in a data folder. */
+export const OWN_ENTRIES = [
+  MARKER,
+  "arena.db",
+  "secret",
+  "serve.lock",
+  "agents",
+  "export",
+  "patches",
+  ...DISPOSABLE,
+];
+
+/** `data` is a common name, and the folder may be someone's own. */
+async function adopt(root: string): Promise<void> {
+  const entries = await readdir(root);
+  if (entries.includes(MARKER)) return;
+  const taken = DISPOSABLE.find((name) => entries.includes(name));
+  if (taken) throw new Error(`it has a "${taken}" that is not an arena's`);
+  // It may lie in a repository, where the secret must not get into a commit.
+  const patterns = entries.length === 0 ? ["*"] : [".gitignore", ...OWN_ENTRIES].map((name) => `/${name}*`);
+  if (!entries.includes(".gitignore")) await writeFile(join(root, ".gitignore"), `${patterns.join("\n")}\n`);
+  await writeFile(join(root, MARKER), "");
+}
+
 /** Creates the data folder if need be, closed to other users. */
 export async function openDataFolder(path: string): Promise<DataFolder> {
   const folder = dataFolderAt(path);
   try {
-    // It may lie in someone's repository, where it must get into neither a commit nor a contestant's hands.
-    if (await mkdir(folder.root, { recursive: true, mode: 0o700 }))
-      await writeFile(join(folder.root, ".gitignore"), "*\n");
+    await mkdir(folder.root, { recursive: true, mode: 0o700 });
+    await adopt(folder.root);
     for (const inner of [folder.agents, folder.cache, folder.workspaces, folder.scratch]) {
       await mkdir(inner, { recursive: true, mode: 0o700 });
     }

@@ -31,6 +31,7 @@ const Limits = z.strictObject({
   battlesPerDay: z.int().nonnegative().default(50),
   battlesAtOnce: Count.optional(),
   promptsPerMinute: Count.optional(),
+  promptsPerDay: Count.optional(),
   requestsPerMinute: Count.optional(),
   dollarsPerDay: z.number().nonnegative().optional(),
   answerTokens: Count.default(8192),

@@ -93,7 +93,9 @@ function fromPortable(value: unknown): unknown {
 
 const mapValues = (row: Row, change: (value: unknown) => unknown) =>
   Object.fromEntries(Object.entries(row).map(([name, value]) => [name, change(value)]));
-const toLine = (value: unknown) => `${JSON.stringify(value)}\n`;
+/** Later versions of Node also end a line at Unicode's two separators. */
+const toLine = (value: unknown) =>
+  `${JSON.stringify(value).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
 
 async function* pagesOf(db: AnyDb, table: string, key: string[]): AsyncGenerator<Row[]> {
   const columns = sql.join(key.map((name) => sql.id(name)));

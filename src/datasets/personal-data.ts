@@ -16,6 +16,7 @@ import { SIDES, UNFINISHED } from "../protocol/vocabulary.ts";
 import { fromJson, toJson } from "../store/json.ts";
 import type { Store, Write } from "../store/store.ts";
 import type { EarlierState } from "../store/values.ts";
+import { nextVoteRevision } from "../store/vote-revision.ts";
 
 /** JSON Lines: the account, then each battle as its voter may see it, so an open one stays blind. */
 export async function* personalData(services: BattleServices, person: Person): AsyncGenerator<string> {
@@ -98,7 +99,7 @@ async function eraseBattles({ db }: Write, personId: string): Promise<void> {
     .set({ before: toJson<EarlierState>({ of: "battle", ruling: COUNTS }) })
     .where("battleId", "in", battles)
     .execute();
-  for (const table of ["flags", "rulings", "events", "sides"] as const) {
+  for (const table of ["rulings", "events", "sides"] as const) {
     await db.deleteFrom(table).where("battleId", "in", battles).execute();
   }
   await db.deleteFrom("battles").where("voterId", "=", personId).execute();
@@ -112,13 +113,38 @@ async function eraseBattles({ db }: Write, personId: string): Promise<void> {
   }
 }
 
+/** A flagged vote can no longer be reviewed once its battle is gone, so it stops counting. Returns whether all are set aside. */
+async function withdrawDoubtfulVotes(write: Write, personId: string): Promise<boolean> {
+  const { db } = write;
+  const open = await db
+    .selectFrom("flags")
+    .select("battleId")
+    .where("personId", "=", personId)
+    .where("settledBy", "is", null)
+    .execute();
+  const own = db
+    .updateTable("votes")
+    .set({ counted: 0, revision: await nextVoteRevision(write) })
+    .where("voterId", "=", personId)
+    .where("finalAt", "is not", null);
+  for (const { battleId } of open) await (battleId ? own.where("battleId", "=", battleId) : own).execute();
+  await db.deleteFrom("flags").where("personId", "=", personId).execute();
+  const { setAside } = await db
+    .selectFrom("people")
+    .select("setAside")
+    .where("id", "=", personId)
+    .executeTakeFirstOrThrow();
+  return setAside === 1;
+}
+
 /**
  * Erases a person's battles, and who they are. Their final votes stay, bare, so nobody can move the leaderboard
- * by leaving. A banned person's address and identities stay too, or deleting the account would lift the ban.
+ * by leaving. The address and identities of someone who is banned or set aside stay too, or leaving would lift that.
  */
 export function deleteAccount(store: Store, person: Caller): Promise<void> {
   return store.write(async (write) => {
     const { db } = write;
+    const isSetAside = await withdrawDoubtfulVotes(write, person.id);
     await eraseBattles(write, person.id);
     await db.deleteFrom("sessions").where("userId", "=", person.id).execute();
     for (const table of ["apiTokens", "links"] as const)
@@ -130,7 +156,7 @@ export function deleteAccount(store: Store, person: Caller): Promise<void> {
       .execute();
 
     const row = db.updateTable("people").set({ name: "Deleted", role: "voter" }).where("id", "=", person.id);
-    if (person.banned) return void (await row.execute());
+    if (person.banned || isSetAside) return void (await row.execute());
     await row
       .set({ email: `${person.id}@deleted.invalid`, emailVerified: sql`false`, deletedAt: Date.now() })
       .execute();

@@ -4,7 +4,7 @@ import type { BoardQuery } from "../protocol/leaderboard.ts";
 import { type Arena, hasRole, type Period } from "../protocol/vocabulary.ts";
 import type { Selection } from "../ratings/vote-columns.ts";
 import { DAY_MS } from "../spending/budget.ts";
-import { AUDIENCE, type Book, UNDATED } from "./ledger.ts";
+import { AUDIENCE, type Book, FROM_SET, UNDATED } from "./ledger.ts";
 
 const MINUTE_MS = 60_000;
 const PERIOD_DAYS: Record<Period, number> = { day: 1, week: 7, month: 30, year: 365 };
@@ -82,7 +82,7 @@ export function selectVotes(
     ) {
       continue;
     }
-    if (own !== undefined && !own.has(index)) continue;
+    if (own !== undefined && (flag & FROM_SET || !own.has(index))) continue;
     indexes[count++] = index;
   }
   const categories = columns.categories.names.filter((_, number) => isVisible[number + 1]).sort();

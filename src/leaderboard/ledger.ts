@@ -16,6 +16,8 @@ export const AUDIENCE = { nobody: 0, set: 0, public: 1, members: 2, practice: 4 
 export const UNDATED = 8;
 /** Set on a vote that came from a file, and not from a battle here. */
 export const IMPORTED = 16;
+/** Set on a vote from a task set. A board of only their own would tell a judge whom they had voted for. */
+export const FROM_SET = 32;
 
 /** One arena's votes. Contestants are named by id, and the arrays go by the columns' indexes. */
 export interface Book {
@@ -105,7 +107,8 @@ async function loadRevised(db: Db, ledger: Ledger): Promise<void> {
       const index =
         ledger.indexes.get(row.id) ?? book.columns.add({ ...row, measures: fromJson(row.measures) });
       ledger.indexes.set(row.id, index);
-      book.flags[index] = row.counted && !row.setAside ? AUDIENCE[row.audience] : AUDIENCE.nobody;
+      const audience = row.counted && !row.setAside ? AUDIENCE[row.audience] : AUDIENCE.nobody;
+      book.flags[index] = audience | (row.setId ? FROM_SET : 0);
       if (row.language) book.languages.set(index, row.language);
       if (row.setId) {
         const votes = ledger.sets.get(row.setId) ?? new Map<number, TaskVote>();

@@ -119,7 +119,7 @@ export const NewBattle = z.strictObject({
   category: z.enum(CATEGORIES).optional().describe("Worked out from the prompt if left out"),
   contestants: z
     .array(Line)
-    .length(2)
+    .length(2, "must name exactly two")
     .optional()
     .describe("For members: two labels or ids. Such a battle does not count"),
   attachments: z

@@ -80,6 +80,7 @@ export const SetSummary = z.object({
   createdAt: z.number(),
   runs: z.record(z.enum(RUN_STATES), z.number()),
   pairs: z.number().describe("Those that need a judge"),
+  namedItself: z.number().describe("Attempts that no judge will see, because they say who made them"),
   judged: z.number().describe("By you"),
   hasEndedJudging: z.boolean(),
 });

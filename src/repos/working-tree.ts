@@ -1,8 +1,9 @@
 // A person's working tree as a task's starting point. Their repository is only read: its index, objects and refs
 // stay as they are.
 
-import { lstat, realpath } from "node:fs/promises";
+import { cp, lstat, realpath, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { type DataFolder, OWN_ENTRIES } from "../config/data-folder.ts";
 import { ArenaError, messageOf } from "../protocol/arena-error.ts";
 import { git, gitText, initBare } from "../sandbox/git.ts";
 import { runCommand, tryCommand } from "../sandbox/host-command.ts";
@@ -15,10 +16,10 @@ export interface WorkingTree {
   snapshot: string;
 }
 
-/** Commits all that git tracks or would add, as it is on disk now, into a new repository under `folder`. */
+/** Commits all that git tracks or would add, as it is on disk now, into a new repository. The arena's own files stay out. */
 export async function snapshotWorkingTree(
   path: string,
-  folder: string,
+  folder: DataFolder,
   env: NodeJS.ProcessEnv,
 ): Promise<WorkingTree> {
   // With the person's own settings, since those also say what is ignored.
@@ -34,14 +35,17 @@ export async function snapshotWorkingTree(
     own,
   );
 
+  const root = await realpath(folder.root);
+  const isArenas = (name: string) =>
+    OWN_ENTRIES.some((entry) => join(top, name).startsWith(join(root, entry)));
   const files = [];
   for (const name of new Set(listing.toString().split("\0").filter(Boolean))) {
     // A deleted file is still listed, and a submodule is listed as a folder.
     const entry = await lstat(join(top, name)).catch(() => null);
-    if (entry && !entry.isDirectory()) files.push(`${name}\0`);
+    if (entry && !entry.isDirectory() && !isArenas(name)) files.push(`${name}\0`);
   }
 
-  const snapshot = join(folder, basename(top));
+  const snapshot = join(folder.scratch, "working-tree", basename(top));
   await initBare(snapshot);
   const options = { cwd: top, env: { ...FIXED_AUTHOR, GIT_DIR: snapshot, GIT_WORK_TREE: top } };
   await git(["update-index", "--add", "--replace", "-z", "--stdin"], {
@@ -56,14 +60,40 @@ export async function snapshotWorkingTree(
   return { top, snapshot };
 }
 
-/** Applies a patch whole, or changes nothing if it meets an edit made since. Returns git's complaint, or null. */
+const isFile = (path: string) =>
+  lstat(path).then(
+    (entry) => !entry.isDirectory(),
+    () => false,
+  );
+const copy = (from: string, to: string) => cp(from, to, { verbatimSymlinks: true, preserveTimestamps: true });
+
+/** Applies a patch whole, or changes nothing, as when it meets an edit made since. Returns git's complaint, or null. */
 export async function applyToWorkingTree(
   { top, snapshot }: WorkingTree,
   patch: Buffer,
 ): Promise<string | null> {
-  const options = { cwd: top, env: { GIT_DIR: snapshot, GIT_WORK_TREE: top }, stdin: patch };
-  return git(["apply", "--whitespace=nowarn"], options).then(
-    () => null,
-    (error: unknown) => messageOf(error).replace(/^git failed: /, ""),
-  );
+  const apply = (...flags: string[]) =>
+    git(["apply", "--whitespace=nowarn", ...flags], {
+      cwd: top,
+      env: { GIT_DIR: snapshot, GIT_WORK_TREE: top },
+      stdin: patch,
+    });
+  const complaintOf = (error: unknown) => messageOf(error).replace(/^git failed: /, "");
+  const misfit = await apply("--check").then(() => null, complaintOf);
+  if (misfit !== null) return misfit;
+
+  // Git removes every file that it changes before it writes any, and puts none back if a write then fails.
+  const names = String(await apply("--numstat", "-z"))
+    .split("\0")
+    .filter(Boolean)
+    .map((line) => line.replace(/^\S+\t\S+\t/, ""));
+  const kept = [];
+  for (const name of names) if (await isFile(join(top, name))) kept.push(name);
+  for (const name of kept) await copy(join(top, name), join(snapshot, "kept", name));
+
+  const failure = await apply().then(() => null, complaintOf);
+  if (failure === null) return null;
+  for (const name of names) if (await isFile(join(top, name))) await rm(join(top, name));
+  for (const name of kept) await copy(join(snapshot, "kept", name), join(top, name));
+  return failure;
 }

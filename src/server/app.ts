@@ -7,7 +7,7 @@ import { z } from "zod";
 import { packageFile, packageVersion } from "../config/package-file.ts";
 import { ArenaError, hasCode } from "../protocol/arena-error.ts";
 import { guards } from "./guards.ts";
-import { isReady } from "./metrics.ts";
+import { isReady } from "./readiness.ts";
 import { createRouter } from "./router.ts";
 import { accountRoutes } from "./routes/account.ts";
 import { battleRoutes } from "./routes/battles.ts";
@@ -56,7 +56,10 @@ export function createApp(services: ServerServices): OpenAPIHono {
   app.use(async (context, next) => {
     const startedAt = performance.now();
     context.header("cache-control", "no-store");
-    await next();
+    services.requestsUnderWay += 1;
+    await next().finally(() => {
+      services.requestsUnderWay -= 1;
+    });
     const seconds = (performance.now() - startedAt) / 1000;
     services.events.emit("request", {
       method: context.req.method,

@@ -5,18 +5,8 @@ import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom
 import type { BattleServices } from "../battles/services.ts";
 import { queueLengths } from "../battles/status.ts";
 import { roomToday } from "../spending/budget.ts";
-import { currentVoteRevision } from "../store/vote-revision.ts";
 import { type Address, listen } from "./listen.ts";
-
-export async function isReady({ store }: BattleServices, state: { isDraining: boolean }): Promise<boolean> {
-  return (
-    !state.isDraining &&
-    currentVoteRevision(store.db).then(
-      () => true,
-      () => false,
-    )
-  );
-}
+import { isReady } from "./readiness.ts";
 
 function createRegistry({ store: { db }, events }: BattleServices): Registry {
   const registry = new Registry();

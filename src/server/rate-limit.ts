@@ -1,5 +1,6 @@
 import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
 import { ArenaError } from "../protocol/arena-error.ts";
+import { utcMinute } from "../protocol/text.ts";
 
 /** Allows each key so many tries in so many seconds, or any number if `tries` is not set. A refusal says when to come back. */
 export function createRateLimit({
@@ -16,8 +17,12 @@ export function createRateLimit({
     async take(key: string): Promise<void> {
       await limiter?.consume(key).catch((result: unknown) => {
         if (!(result instanceof RateLimiterRes)) throw result;
-        const message = `${refusal} Try again in ${Math.ceil(result.msBeforeNext / 1000)} seconds.`;
-        throw new ArenaError(429, "too_many_tries", message, { retryAt: Date.now() + result.msBeforeNext });
+        const retryAt = Date.now() + result.msBeforeNext;
+        const when =
+          result.msBeforeNext > 600_000
+            ? `after ${utcMinute(retryAt)}`
+            : `in ${Math.ceil(result.msBeforeNext / 1000)} seconds`;
+        throw new ArenaError(429, "too_many_tries", `${refusal} Try again ${when}.`, { retryAt });
       });
     },
     reset: (key: string) => limiter?.delete(key),

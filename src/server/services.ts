@@ -1,5 +1,5 @@
-import type { Auth } from "../accounts/auth.ts";
 import type { IdentityProviders } from "../accounts/identity-providers.ts";
+import type { LazyAuth } from "../accounts/lazy-auth.ts";
 import type { BattleServices } from "../battles/services.ts";
 import type { Thread } from "../config/threads.ts";
 import type { Session } from "../protocol/account.ts";
@@ -8,11 +8,12 @@ export interface ServerServices extends BattleServices {
   secret: string;
   scrubber: Thread<unknown, unknown>;
   identityProviders: IdentityProviders;
-  auth: Auth;
+  auth: LazyAuth;
   signUp: Session["signUp"];
   /** Where people reach the arena, with no trailing slash. */
   url: string;
   /** False while the arena is only on loopback. */
   isPublic: boolean;
   isDraining: boolean;
+  requestsUnderWay: number;
 }

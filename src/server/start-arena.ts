@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
-import { createAuth } from "../accounts/auth.ts";
 import { createIdentityProviders } from "../accounts/identity-providers.ts";
+import { createLazyAuth } from "../accounts/lazy-auth.ts";
 import type { BattleServices } from "../battles/services.ts";
 import { createThread } from "../config/threads.ts";
 import { AUDIENCE } from "../leaderboard/ledger.ts";
@@ -13,6 +14,7 @@ import {
   type ProcessOptions,
   requirePostgres,
 } from "../worker/open-services.ts";
+import { BEAT_MS, createReaper } from "../worker/reaper.ts";
 import { startWorker, type Worker } from "../worker/worker.ts";
 import { createApp } from "./app.ts";
 import { isLoopback } from "./guards.ts";
@@ -20,13 +22,26 @@ import { type Address, listen } from "./listen.ts";
 import type { ServerServices } from "./services.ts";
 
 /** What an arena that strangers can reach has, unless its host sets others. */
-const PUBLIC_LIMITS = { battlesAtOnce: 3, promptsPerMinute: 20, requestsPerMinute: 1200 };
+const PUBLIC_LIMITS = { battlesAtOnce: 3, promptsPerMinute: 20, promptsPerDay: 300, requestsPerMinute: 1200 };
+
+/** For a load balancer to see that this server is no longer ready. */
+const BALANCER_NOTICE_MS = 5000;
+
+/** If only workers did this, the last one to die would seem alive for ever. Returns the way to stop. */
+function watchWorkers({ store, log }: BattleServices): () => void {
+  const removeTheDead = createReaper(store);
+  const timer = setInterval(
+    () => removeTheDead().catch((error: unknown) => log.error({ err: error }, "Cannot watch the workers")),
+    BEAT_MS,
+  );
+  return () => clearInterval(timer);
+}
 
 export interface RunningArena {
   services: ServerServices;
   /** Where this process listens, which a proxy may hide behind `services.url`. */
   localUrl: string;
-  /** Says that it is no longer ready, and waits for its own rounds while it goes on answering. */
+  /** Says that it is no longer ready, and waits for its own rounds and requests while it goes on answering. */
   drain(): Promise<void>;
   close(): Promise<void>;
 }
@@ -42,11 +57,11 @@ export function answerRequests(
   const isPublic = config.publicUrl !== undefined || !isLoopback(host);
   const services: ServerServices = {
     ...shared,
-    ...{ url, isPublic, secret, isDraining: false },
+    ...{ url, isPublic, secret, isDraining: false, requestsUnderWay: 0 },
     config: isPublic ? { ...config, limits: { ...PUBLIC_LIMITS, ...config.limits } } : config,
     identityProviders: createIdentityProviders({ config, env, secret, url }),
     scrubber: createThread("scrub"),
-    auth: createAuth({ store, secret, url }),
+    auth: createLazyAuth({ store, secret, url }),
     signUp: config.signUp ?? (isPublic ? "invitation" : "open"),
   };
   closers.add(services.scrubber.close, () => server.close().closeAllConnections());
@@ -75,11 +90,12 @@ export async function startArena(
     await shared.leaderboard.board({ arena: "chat", audience: AUDIENCE.public });
 
     const worker: Worker | null = options.worker === false ? null : await startWorker(shared);
-    closers.add(() => worker?.close());
+    closers.add(worker?.close ?? watchWorkers(shared));
     const services = answerRequests(listening, { services: shared, secret, env: options.env }, closers);
     async function drain(): Promise<void> {
       services.isDraining = true;
-      await worker?.drain();
+      await Promise.all([worker?.drain(), sleep(shared.workers === "shared" ? BALANCER_NOTICE_MS : 0)]);
+      while (services.requestsUnderWay > 0) await sleep(20);
     }
     return { services, localUrl: listening.url, drain, close: closers.close };
   } catch (error) {

@@ -12,6 +12,8 @@ export const GUARDRAIL = "guardrail";
 const HOLD_MS = 10 * 60_000;
 const WAIT_MS = 20_000;
 const LOOK_INTERVAL_MS = 200;
+const SETTLE_TRIES = 100;
+const SETTLE_RETRY_MS = 3000;
 
 export const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
 
@@ -86,14 +88,22 @@ export function openPurse({ store, config }: { store: Store; config: Config }, a
   const isLimited = dollarsPerDay !== undefined || typeof account.set?.budget === "number";
 
   function holdOf(id: string, day: string, dollars: number): Hold {
-    const settle = (spent: number) =>
-      store.write(async (write) => {
-        if (isLimited) await write.lock("budget");
-        await write.db.deleteFrom("holds").where("id", "=", id).execute();
-        await pay(write, account, day, spent);
-      });
-    // If the store fails just now, the hold stays taken, which errs on the safe side. The answer is worth more.
-    return { dollars, settle: (spent) => settle(spent).catch(() => {}) };
+    async function record(write: Write, spent: number): Promise<void> {
+      if (isLimited) await write.lock("budget");
+      const isPaid =
+        isLimited &&
+        !(await write.db.deleteFrom("holds").where("id", "=", id).returning("id").executeTakeFirst());
+      if (!isPaid) await pay(write, account, day, spent);
+    }
+    /** No answer waits for a store that is down. Until a try succeeds the hold stays taken, which errs on the safe side. */
+    async function settle(spent: number, triesLeft = SETTLE_TRIES): Promise<void> {
+      await store
+        .write((write) => record(write, spent))
+        .catch(() => {
+          if (triesLeft > 0) setTimeout(() => void settle(spent, triesLeft - 1), SETTLE_RETRY_MS).unref();
+        });
+    }
+    return { dollars, settle };
   }
 
   async function tryToHold(

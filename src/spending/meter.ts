@@ -13,7 +13,7 @@ export interface Caps {
 const MIN_OUTPUT_TOKENS = 256;
 
 export type Reservation =
-  | { refused: "token_limit" | "cost_limit" | "budget_spent" }
+  | { refused: "token_limit" | "cost_limit" | "budget_spent" | "arena_error" }
   | { refused: null; maxOutput: number; settle(used: Tokens): Promise<void> };
 
 /** Dollars, or null for a model with no price. */
@@ -24,8 +24,11 @@ export function costOf(tokens: Tokens, price: Price | undefined): number | null 
   return (fresh + cached + tokens.output * price.output) / 1e6;
 }
 
+/** A provider may report any number. */
+const plausible = (count: number) => Math.min(Math.max(0, Math.round(count) || 0), 1e12);
+
 export function sumTokens(all: Tokens[]): Tokens {
-  const total = (field: keyof Tokens) => all.reduce((count, tokens) => count + tokens[field], 0);
+  const total = (field: keyof Tokens) => all.reduce((count, tokens) => count + plausible(tokens[field]), 0);
   return { input: total("input"), cachedInput: total("cachedInput"), output: total("output") };
 }
 
@@ -79,19 +82,17 @@ export function createMeter(caps: Caps, price: Price | undefined, purse: Purse) 
         least: dollarsFor(Math.min(held.output, purse.answerTokens)),
         most: dollarsFor(held.output),
       };
-      const hold = await purse.hold(range).catch((error: unknown) => {
+      // A store that is down must not look like a fault of whoever is making the call.
+      const hold = await purse.hold(range).catch(() => "arena_error" as const);
+      if (hold === null || hold === "arena_error") {
         forget(NO_TOKENS);
-        throw error;
-      });
-      if (!hold) {
-        forget(NO_TOKENS);
-        return { refused: "budget_spent" };
+        return { refused: hold ?? "budget_spent" };
       }
       const unpaidOutput =
         hold.dollars < range.most ? Math.ceil(((range.most - hold.dollars) * 1e6) / price.output) : 0;
       const settle = (tokens: Tokens) => {
         forget(tokens);
-        return hold.settle(costOf(tokens, price) ?? 0);
+        return hold.settle(costOf(sumTokens([tokens]), price) ?? 0);
       };
       return { refused: null, maxOutput: held.output - unpaidOutput, settle };
     },

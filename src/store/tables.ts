@@ -95,6 +95,7 @@ interface TaskSets {
 interface Pairs {
   id: Generated<number>;
   setId: string;
+  taskId: string;
   attemptA: string;
   attemptB: string;
   contestantA: string;
@@ -109,6 +110,8 @@ interface Tasks {
   /** What a set calls the task, and its place there. */
   key: string | null;
   position: number | null;
+  /** It is no longer in its set's file. Its votes stay, and nothing more is run or judged. */
+  withdrawn: Generated<Bit>;
   arena: Arena;
   prompt: string;
   repository: Json<RepositoryPin> | null;
@@ -145,6 +148,7 @@ interface Attempts {
   /** In a set, once the attempt has finished: a digest of what it produced, and what its check said. */
   result: string | null;
   passed: Bit | null;
+  paired: Generated<Bit>;
   namedItself: Generated<Bit>;
 }
 
@@ -311,8 +315,8 @@ export interface Tables {
   /** The worst case of each call in flight. One that a dead process left behind stays taken. */
   holds: { id: string; day: string; setId: string | null; dollars: number; expiresAt: number };
   submissions: Submissions;
-  /** `beat` goes up while a worker lives. `agents` are the ids of the agent contestants that it can run. */
-  workers: { id: string; beat: number; draining: Bit; agents: Json<string[]> };
+  /** `beat` goes up while a worker lives. `contestants` are the ids of those that it can run. */
+  workers: { id: string; beat: number; state: "open" | "draining" | "private"; contestants: Json<string[]> };
   taskSets: TaskSets;
   /** Who has ended judging a set, and so may see its names. */
   judges: { setId: string; personId: string; endedAt: number };

@@ -32,6 +32,7 @@ export async function addContestants(services: BattleServices, entries: NewConte
     await probeWireApi(provider, wireApiFor(spec, provider));
   }
   await services.store.write(async (write) => {
+    await write.lock("pool");
     for (const entry of entries) {
       await refuseTakenLabel(write.db, { ...entry, arena: arenaOf(entry.spec) });
       await enterContestant(write, entry, { origin: "admin", status: "active" });
@@ -50,6 +51,7 @@ export function changeStatus(
   status: "active" | "retired",
 ): Promise<void> {
   return store.write(async (write) => {
+    await write.lock("pool");
     const contestant = await getContestant(write.db, id);
     if (contestant.origin === "config") {
       throw new ArenaError(409, "in_config", "This contestant comes from the config file. Change it there.");

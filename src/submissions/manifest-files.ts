@@ -69,6 +69,7 @@ export async function importManifests(
   const agents = await Promise.all(files.map((path) => explained(path, readAgentFile(path))));
 
   return store.write(async (write) => {
+    await write.lock("pool");
     const outcomes = [];
     for (const { original, manifest, proposal } of agents) {
       const label = labelOf(proposal);

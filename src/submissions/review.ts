@@ -46,7 +46,8 @@ export async function assignModel(
   const { proposal } = await loadPending(services.store.db, review);
   const spec = specFor(review.id, proposal, { provider, id: model, price });
   if (spec) await checkSpec(services, spec);
-  await services.store.write(async ({ db }) => {
+  await services.store.write(async ({ db, lock }) => {
+    await lock("pool");
     await loadPending(db, review);
     await db
       .updateTable("contestants")
@@ -91,6 +92,7 @@ export async function startTrial(services: BattleServices, review: Review): Prom
   const prepared = await prepareTask(services, review.admin, draft, [contestant]);
   const task = prepared.row;
   await services.store.write(async (write) => {
+    await write.lock("pool");
     await loadPending(write.db, review);
     await insertTask(write, prepared);
     const attemptId = await addAttempt(write, task.id, contestant);
@@ -101,6 +103,7 @@ export async function startTrial(services: BattleServices, review: Review): Prom
 
 export function approve({ store }: BattleServices, review: Review): Promise<void> {
   return store.write(async (write) => {
+    await write.lock("pool");
     const { contestant, review: state } = await loadPending(write.db, review);
     if (!state?.trial?.passed) throw new ArenaError(409, "no_trial", "It has to pass a trial first.");
     await refuseTakenLabel(write.db, contestant);
@@ -114,6 +117,7 @@ export async function reject(
   reason: string,
 ): Promise<void> {
   const { spec } = await store.write(async (write) => {
+    await write.lock("pool");
     const { contestant } = await loadPending(write.db, review);
     await updateSubmission(write.db, review.id).set({ rejection: reason }).execute();
     await setContestantStatus(write, review.id, "rejected");

@@ -49,7 +49,8 @@ async function refuseDuplicate(db: Db, proposal: Proposal): Promise<void> {
 
 /** Stores a proposal as a pending contestant. Nothing of it is fetched or run. Returns its id. */
 export function submit(store: Store, submitter: Person, proposal: Proposal): Promise<string> {
-  return store.write(async ({ db }) => {
+  return store.write(async ({ db, lock }) => {
+    await lock("pool");
     await refuseDuplicate(db, proposal);
     const pending = await selectLive(db)
       .where("submitterId", "=", submitter.id)

@@ -16,7 +16,7 @@ import { PRIOR_ESTIMATE } from "../ratings/standing.ts";
 import { newId } from "../store/ids.ts";
 import { insertAll } from "../store/insert-all.ts";
 import type { Db, Store, Write } from "../store/store.ts";
-import { contestantIdsIn, loadSet, selectVisibleSets, type TaskSet } from "./load.ts";
+import { contestantIdsIn, loadSet, selectPairs, selectVisibleSets, type TaskSet } from "./load.ts";
 
 /** Makes a vote final that the judge has moved on from. Returns the battle that still waits for one, if any. */
 async function settleOpenBattles(write: Write, judge: Person, setId: string): Promise<string | null> {
@@ -53,10 +53,8 @@ function byInformation(ids: string[], { contestants }: RatingsByTask): { a: stri
 async function pickPair(db: Db, judge: Person, setId: string, order: { a: string; b: string }[]) {
   let best: Awaited<ReturnType<typeof leastServed>>;
   function leastServed({ a, b }: { a: string; b: string }) {
-    return db
-      .selectFrom("pairs")
+    return selectPairs(db, setId)
       .selectAll()
-      .where("setId", "=", setId)
       .where("contestantA", "=", a)
       .where("contestantB", "=", b)
       .where((eb) =>
@@ -100,18 +98,14 @@ async function serveFrom(services: BattleServices, judge: Person, set: TaskSet):
       .set((eb) => ({ served: eb("served", "+", 1) }))
       .where("id", "=", pair.id)
       .execute();
-    const { taskId } = await db
-      .selectFrom("attempts")
-      .select("taskId")
-      .where("id", "=", pair.attemptA)
-      .executeTakeFirstOrThrow();
+
     const battleId = newId();
     await db
       .insertInto("battles")
       .values({
         id: battleId,
         arena: set.arena,
-        taskId,
+        taskId: pair.taskId,
         setId: set.id,
         pairId: pair.id,
         voterId: judge.id,

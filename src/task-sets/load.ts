@@ -24,7 +24,8 @@ export function selectRuns(db: Db, setId: string) {
     .selectFrom("tasks")
     .innerJoin("attempts", "attempts.taskId", "tasks.id")
     .innerJoin("rounds", "rounds.attemptId", "attempts.id")
-    .where("tasks.setId", "=", setId);
+    .where("tasks.setId", "=", setId)
+    .where("withdrawn", "=", 0);
 }
 
 export async function contestantIdsIn(db: Db, setId: string): Promise<string[]> {
@@ -36,4 +37,18 @@ export async function contestantIdsIn(db: Db, setId: string): Promise<string[]> 
     .where("setId", "=", setId)
     .execute();
   return rows.map(({ contestantId }) => contestantId);
+}
+
+export function selectTasks(db: Db, setId: string) {
+  return db.selectFrom("tasks").where("setId", "=", setId).where("withdrawn", "=", 0);
+}
+
+/** The pairs that judges can be served. */
+export function selectPairs(db: Db, setId: string) {
+  return db
+    .selectFrom("pairs")
+    .where("setId", "=", setId)
+    .where((eb) =>
+      eb(eb.selectFrom("tasks").select("withdrawn").whereRef("tasks.id", "=", "pairs.taskId"), "=", 0),
+    );
 }

@@ -1,20 +1,18 @@
 import { namedIn, type Pool, readyPool } from "../battles/draw.ts";
-import { canTake } from "../battles/eligibility.ts";
 import type { BattleServices } from "../battles/services.ts";
 import { audienceOf } from "../battles/vote.ts";
 import { listContestants } from "../contestants/pool.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { NewTaskSet, SetChange } from "../protocol/task-set.ts";
-import { type Arena, labelOf } from "../protocol/vocabulary.ts";
+import { type Arena, labelOf, UNFINISHED } from "../protocol/vocabulary.ts";
 import { newId } from "../store/ids.ts";
 import { insertAll } from "../store/insert-all.ts";
-import { fromJson } from "../store/json.ts";
 import type { Db, Store, Write } from "../store/store.ts";
 import { bit } from "../store/tables.ts";
 import { nextVoteRevision } from "../store/vote-revision.ts";
 import { contestantIdsIn, HOST, loadSet, selectRuns } from "./load.ts";
 import { completeTasks, pinTasks, taskDigest } from "./pin-tasks.ts";
-import { missingRuns, queueFailedRuns, queueMissingRuns, refuseTooManyRuns } from "./runs.ts";
+import { keepOnly, queueFailedRuns, queueMissingRuns, refuseTooManyRuns } from "./runs.ts";
 
 async function poolNamed(services: BattleServices, arena: Arena, names: string[] | undefined): Promise<Pool> {
   const ready = await readyPool(services, arena);
@@ -48,6 +46,19 @@ async function refuseInconsistent(db: Db, setId: string, pool: Pool | null): Pro
   }
 }
 
+async function rolledBack<T>(store: Store, work: (write: Write) => Promise<T>): Promise<T> {
+  const results: T[] = [];
+  const failure = await store
+    .write(async (write) => {
+      results.push(await work(write));
+      throw new Error("Only a rehearsal.");
+    })
+    .catch((error: unknown) => error);
+  const [result] = results;
+  if (result === undefined) throw failure;
+  return result;
+}
+
 /**
  * Checks a set and fetches what it needs. Nothing is stored or run until `start` is called.
  * With a `source` that an earlier set has, that set carries on, and gets only the tasks and runs that it lacks.
@@ -76,14 +87,13 @@ export async function planSet(
       .where("practice", "=", bit(pool.practice))
       .executeTakeFirst();
   const tasksIn = (some: Db, setId = "") =>
-    some.selectFrom("tasks").select(["digest", "key"]).where("setId", "=", setId).execute();
+    some.selectFrom("tasks").select("digest").where("setId", "=", setId).execute();
   const earlier = await findEarlier(db);
   const known = new Set((await tasksIn(db, earlier?.id)).map(({ digest }) => digest));
   const fresh = all.filter((task) => !known.has(taskDigest(task)));
   const rows = await pinTasks(services, pool, fresh, (done) => options.onProgress?.(done, fresh.length));
-  const gaps = earlier ? await missingRuns(db, earlier.id, grid) : [];
 
-  async function start(write: Write): Promise<string> {
+  async function start(write: Write): Promise<{ setId: string; withdrawn: number }> {
     await write.lock("task sets");
     const setId = (await findEarlier(write.db))?.id ?? newId();
     await write.db
@@ -99,40 +109,40 @@ export async function planSet(
         state: "running",
         createdAt: Date.now(),
       })
-      .onConflict((conflict) => conflict.column("id").doUpdateSet({ budget, audience, state: "running" }))
+      .onConflict((conflict) =>
+        conflict.column("id").doUpdateSet({ name, budget, audience, state: "running" }),
+      )
       .execute();
 
     const stored = await tasksIn(write.db, setId);
-    const [digests, keys] = [
-      new Set(stored.map(({ digest }) => digest)),
-      new Set(stored.map(({ key }) => key)),
-    ];
+    const digests = new Set(stored.map(({ digest }) => digest));
     const placed = rows
       .filter(({ digest }) => !digests.has(digest))
       .map((row, index) => {
         const position = stored.length + index + 1;
-        // A task that was edited keeps its id in the file, and is a new task here.
-        const key =
-          row.key && keys.has(row.key) ? `${row.key} (${position})` : (row.key ?? `task-${position}`);
-        return { ...row, setId, position, key };
+        return { ...row, setId, position, key: row.key ?? `task-${position}` };
       });
     await insertAll(write.db, "tasks", placed);
+    const withdrawn = await keepOnly(write, setId, new Set(all.map(taskDigest)));
     await queueFailedRuns(write, setId);
     await queueMissingRuns(write, setId, grid);
     await refuseInconsistent(write.db, setId, pool);
-    return setId;
+    return { setId, withdrawn };
   }
 
   return {
     tasks: all.length,
-    /** For each contestant's id, the runs that starting would add. */
-    newRuns: new Map(
-      pool.contestants.map((contestant) => {
-        const onNewTasks = rows.filter(({ needs }) => canTake(contestant, fromJson(needs))).length * repeats;
-        return [contestant.id, onNewTasks + gaps.filter((gap) => gap.contestant.id === contestant.id).length];
+    /** Starts the set in a transaction that is rolled back, to find what would be refused, withdrawn or run. */
+    rehearse: () =>
+      rolledBack(services.store, async (write) => {
+        const { setId, withdrawn } = await start(write);
+        const toRun = await selectRuns(write.db, setId)
+          .select("contestantId")
+          .where("status", "in", UNFINISHED)
+          .execute();
+        return { withdrawn, toRun: toRun.map(({ contestantId }) => contestantId) };
       }),
-    ),
-    start: () => services.store.write(start),
+    start: async () => (await services.store.write(start)).setId,
   };
 }
 
@@ -168,6 +178,7 @@ export async function changeSet(
 /** Lets a set's votes count on the main leaderboard, or takes them off it. Private tasks' votes stay with members. */
 export function setCounts(store: Store, setId: string, counts: boolean): Promise<void> {
   return store.write(async (write) => {
+    await write.lock(`set ${setId}`);
     const { practice } = await loadSet(write.db, HOST, setId);
     await write.db
       .updateTable("taskSets")

@@ -2,6 +2,7 @@ import { createHash, randomInt } from "node:crypto";
 import { disclosureBy } from "../battles/disclosure.ts";
 import { audienceOf } from "../battles/vote.ts";
 import { isBlameless } from "../protocol/failures.ts";
+import { hasEnded } from "../protocol/vocabulary.ts";
 import { newId } from "../store/ids.ts";
 import { insertAll } from "../store/insert-all.ts";
 import { fromJson } from "../store/json.ts";
@@ -41,8 +42,12 @@ function resultOf({ patch, changes, text }: Run): string {
     .digest("hex");
 }
 
-async function tieAutomatically(write: Write, run: Run, rivalIds: string[]): Promise<void> {
-  if (rivalIds.length === 0) return;
+async function tieAutomatically(
+  write: Write,
+  run: Run,
+  ties: { contestantA: string; contestantB: string }[],
+): Promise<void> {
+  if (ties.length === 0) return;
   const { arena, setId, taskId, category, language } = run;
   const shared = {
     ...({ source: "automatic", outcome: "tie", counted: 1, consented: 1, roundsA: 1, roundsB: 1 } as const),
@@ -53,56 +58,63 @@ async function tieAutomatically(write: Write, run: Run, rivalIds: string[]): Pro
   await insertAll(
     write.db,
     "votes",
-    rivalIds.map((contestantB) => ({ ...shared, contestantA: run.contestantId, contestantB })),
+    ties.map(({ contestantA, contestantB }) => ({ ...shared, contestantA, contestantB })),
   );
 }
 
-/**
- * Pairs an attempt that has just finished with the other contestants' on its task. Identical results tie at once.
- * One that failed through no fault of its own, or that says who made it, is shown to no judge.
- */
-export async function pairAttempt(write: Write, attemptId: string): Promise<void> {
-  const { db } = write;
-  const run = await loadRun(write, attemptId);
-  if (isBlameless(run.failure)) return;
-  await write.lock(`pairs ${run.taskId}`);
-
-  const result = resultOf(run);
+async function recordResult({ db }: Write, run: Run): Promise<void> {
   const namedItself = !run.practice && (await disclosureBy(db, run))?.kind === "statement";
   const check = fromJson(run.timeline)?.findLast((event) => event.type === "check");
   const passed = run.check === null ? null : bit(check?.passed === true);
   await db
     .updateTable("attempts")
-    .set({ result, passed, namedItself: bit(namedItself) })
-    .where("id", "=", attemptId)
+    .set({ result: resultOf(run), passed, namedItself: bit(namedItself) })
+    .where("id", "=", run.id)
     .execute();
-  if (namedItself) return;
+}
 
-  const rivals = await db
+/**
+ * Notes how an attempt ended and, if it was the last on its task, pairs the task's attempts. Any sooner, and the
+ * grid would tell a judge whose they are. Identical results tie at once. An attempt that failed through no fault of
+ * its own, or that says who made it, is shown to no judge.
+ */
+export async function pairAttempt(write: Write, setId: string, attemptId: string): Promise<void> {
+  const { db } = write;
+  await write.lock(`set ${setId}`);
+  const run = await loadRun(write, attemptId);
+  if (!isBlameless(run.failure)) await recordResult(write, run);
+
+  const { taskId } = run;
+  const attempts = await db
     .selectFrom("attempts")
-    .select(["id", "contestantId", "result"])
-    .where("taskId", "=", run.taskId)
-    .where("contestantId", "!=", run.contestantId)
-    .where("result", "is not", null)
-    .where("namedItself", "=", 0)
+    .innerJoin("rounds", "rounds.attemptId", "attempts.id")
+    .select(["attempts.id", "contestantId", "result", "namedItself", "paired", "status"])
+    .where("taskId", "=", taskId)
     .execute();
-  await tieAutomatically(
-    write,
-    run,
-    rivals.filter((rival) => rival.result === result).map(({ contestantId }) => contestantId),
+  if (!attempts.every(hasEnded)) return;
+
+  const fit = attempts.filter(({ result, namedItself }) => result !== null && !namedItself);
+  const meetings = fit.flatMap((a) =>
+    fit.filter((b) => a.contestantId < b.contestantId && !(a.paired && b.paired)).map((b) => ({ a, b })),
   );
-  const pairs = rivals
-    .filter((rival) => rival.result !== result)
-    .map((rival) => {
-      const [a, b] = run.contestantId < rival.contestantId ? [run, rival] : [rival, run];
-      return {
-        setId: run.setId,
+  const rowsOf = (areIdentical: boolean) =>
+    meetings
+      .filter(({ a, b }) => (a.result === b.result) === areIdentical)
+      .map(({ a, b }) => ({
+        setId,
+        taskId,
         attemptA: a.id,
         attemptB: b.id,
         contestantA: a.contestantId,
         contestantB: b.contestantId,
         shuffle: randomInt(2 ** 31),
-      };
-    });
-  await insertAll(db, "pairs", pairs);
+      }));
+  await tieAutomatically(write, run, rowsOf(true));
+  await insertAll(db, "pairs", rowsOf(false));
+  await db
+    .updateTable("attempts")
+    .set({ paired: 1 })
+    .where("taskId", "=", taskId)
+    .where("result", "is not", null)
+    .execute();
 }

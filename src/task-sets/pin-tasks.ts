@@ -31,6 +31,9 @@ export function completeTasks({ arena, tasks, setup, check }: NewTaskSet): Sourc
     if (task.id && places.has(task.id))
       throw refuse(`"id": "${task.id}" is already taken by ${places.get(task.id)}.`);
     if (task.commit && !task.repo) throw refuse('"commit" needs a "repo".');
+    const twin = places.get(taskDigest(task));
+    if (twin) throw refuse(`It is the same task as ${twin}. To run a task twice, use repeats.`);
+    places.set(taskDigest(task), from);
     if (task.id) places.set(task.id, from);
     return arena === "chat"
       ? { ...task, from, setup: null, check: null }

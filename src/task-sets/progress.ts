@@ -8,7 +8,7 @@ import type { SetProgress, SetSummary } from "../protocol/task-set.ts";
 import type { RoundStatus, RunState } from "../protocol/vocabulary.ts";
 import { fromJson } from "../store/json.ts";
 import type { Db } from "../store/store.ts";
-import { loadSet, selectRuns, selectVisibleSets, type TaskSet } from "./load.ts";
+import { loadSet, selectPairs, selectRuns, selectTasks, selectVisibleSets, type TaskSet } from "./load.ts";
 
 /** A crash or a time-out is "finished" like any other result, since a judge will see it. */
 function runState({ status, failure }: { status: RoundStatus; failure: FailureCode | null }): RunState {
@@ -26,17 +26,18 @@ export async function summarizeSet(db: Db, viewer: Person, set: TaskSet): Promis
   for (const group of groups) runs[runState(group)] += group.rounds;
 
   const count = db.fn.countAll<number>().as("count");
-  const pairs = await db
-    .selectFrom("pairs")
-    .select(count)
-    .where("setId", "=", set.id)
-    .executeTakeFirstOrThrow();
+  const pairs = await selectPairs(db, set.id).select(count).executeTakeFirstOrThrow();
   const judged = await db
     .selectFrom("battles")
     .select(count)
     .where("voterId", "=", viewer.id)
     .where("setId", "=", set.id)
     .where("state", "!=", "open")
+    .where("taskId", "in", selectTasks(db, set.id).select("id"))
+    .executeTakeFirstOrThrow();
+  const namedItself = await selectRuns(db, set.id)
+    .select(count)
+    .where("namedItself", "=", 1)
     .executeTakeFirstOrThrow();
   const { source, ...shown } = set;
   return {
@@ -46,6 +47,7 @@ export async function summarizeSet(db: Db, viewer: Person, set: TaskSet): Promis
     practice: set.practice === 1,
     runs,
     pairs: pairs.count,
+    namedItself: namedItself.count,
     judged: judged.count,
     hasEndedJudging: await hasEndedJudging(db, set.id, viewer),
   };
@@ -76,10 +78,8 @@ export async function viewProgress(db: Db, viewer: Person, id: string): Promise<
     .sort((one, other) => one.label.localeCompare(other.label));
 
   const broken = new Set(runs.filter((run) => runState(run) === "broken").map(({ taskId }) => taskId));
-  const rows = await db
-    .selectFrom("tasks")
+  const rows = await selectTasks(db, id)
     .select(["id", "key", sql<string>`substr(prompt, 1, 120)`.as("title")])
-    .where("setId", "=", id)
     .orderBy("position")
     .execute();
   const tasks = [];

@@ -176,22 +176,33 @@ export async function reportOn(
   };
 }
 
-/** One contestant's patches, or everyone's, as SWE-bench's harness reads them. */
-export async function* predictions(
+/** One contestant's patches, by id or label, or everyone's, as SWE-bench's harness reads them. */
+export async function predictions(
   db: Db,
   setId: string,
   query: { contestant?: string | undefined; repeat: number },
-): AsyncGenerator<string> {
+): Promise<AsyncGenerator<string>> {
   const labels = distinctLabels(await listContestants(db));
-  const finished = selectRuns(db, setId)
+  const finished = await selectRuns(db, setId)
     .select(["rounds.id", "key", "contestantId"])
     .where("result", "is not", null)
     .where("repeat", "=", query.repeat)
-    .orderBy("position");
-  for (const { id, key, contestantId } of await (query.contestant
-    ? finished.where("contestantId", "=", query.contestant)
-    : finished
-  ).execute()) {
+    .orderBy("position")
+    .execute();
+  const wanted = finished.filter(({ contestantId }) =>
+    [undefined, contestantId, labels.get(contestantId)].includes(query.contestant),
+  );
+  if (wanted.length === 0)
+    throw new ArenaError(404, "not_found", "This set has no finished attempt of that contestant and repeat.");
+  return predictionLines(db, wanted, labels);
+}
+
+async function* predictionLines(
+  db: Db,
+  runs: { id: string; key: string | null; contestantId: string }[],
+  labels: Map<string, string>,
+) {
+  for (const { id, key, contestantId } of runs) {
     const { patch } = await db
       .selectFrom("rounds")
       .select("patch")

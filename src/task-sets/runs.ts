@@ -9,7 +9,8 @@ import { newId } from "../store/ids.ts";
 import { insertAll } from "../store/insert-all.ts";
 import { fromJson } from "../store/json.ts";
 import type { Db, Write } from "../store/store.ts";
-import { selectRuns } from "./load.ts";
+import { bit } from "../store/tables.ts";
+import { selectRuns, selectTasks } from "./load.ts";
 
 export interface Grid {
   contestants: Contestant[];
@@ -27,12 +28,8 @@ export function refuseTooManyRuns(tasks: number, { contestants, repeats }: Grid)
 }
 
 /** The cells of a grid that have no attempt yet. */
-export async function missingRuns(db: Db, setId: string, { contestants, repeats }: Grid) {
-  const tasks = await db
-    .selectFrom("tasks")
-    .select(["id", "prompt", "needs", "position"])
-    .where("setId", "=", setId)
-    .execute();
+async function missingRuns(db: Db, setId: string, { contestants, repeats }: Grid) {
+  const tasks = await selectTasks(db, setId).select(["id", "prompt", "needs", "position"]).execute();
   refuseTooManyRuns(tasks.length, { contestants, repeats });
   const known = await selectRuns(db, setId).select(["taskId", "contestantId", "repeat"]).execute();
   const taken = new Set(known.map((run) => [run.taskId, run.contestantId, run.repeat].join()));
@@ -95,4 +92,33 @@ export async function queueFailedRuns(write: Write, setId: string): Promise<void
     .where("id", "in", failed.select("rounds.id"))
     .execute();
   write.publish("queue");
+}
+
+/** Withdraws the tasks that a set's file no longer has, with their waiting runs, and takes back any that it has again. */
+export async function keepOnly({ db }: Write, setId: string, digests: Set<string>): Promise<number> {
+  const tasks = await db
+    .selectFrom("tasks")
+    .select(["id", "digest", "withdrawn"])
+    .where("setId", "=", setId)
+    .execute();
+  const changed = tasks.filter(({ digest, withdrawn }) => digests.has(digest) === (withdrawn === 1));
+  for (const { id, withdrawn } of changed) {
+    await db
+      .updateTable("tasks")
+      .set({ withdrawn: bit(!withdrawn) })
+      .where("id", "=", id)
+      .execute();
+    const attempts = db.selectFrom("attempts").select("id").where("taskId", "=", id);
+    const waiting = await db
+      .deleteFrom("rounds")
+      .where("status", "=", "queued")
+      .where("attemptId", "in", attempts)
+      .returning("attemptId")
+      .execute();
+    await db
+      .deleteFrom("attempts")
+      .where("id", "in", ["", ...waiting.map(({ attemptId }) => attemptId)])
+      .execute();
+  }
+  return changed.filter(({ withdrawn }) => !withdrawn).length;
 }

@@ -40,6 +40,7 @@ test.each([
   ["t.yaml", "- prompt: a\n- prompt: b\n  chek: x\n", 't.yaml, line 3: Unknown key "chek"'],
   ["t.yaml", "- prompt: a\n  category: cooking\n", 't.yaml, line 2: "category"'],
   ["t.yaml", "- prompt: a\n- prompt: [b\n", /t.yaml, line \d: This is not valid YAML/],
+  ["t.yaml", "- prompt: Fix issue #12 now\n", 't.yaml, line 1: YAML takes "#12 now" for a comment'],
   ["t.yaml", "- just words\n", "t.yaml, line 1: A task must be an object"],
   ["t.json", '[\n{"prompt":"a"},\n{"prompt":"b","setup":3}]', 't.json, line 3: "setup"'],
   ["t.jsonl", "\n", "There is no task in it"],

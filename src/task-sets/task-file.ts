@@ -49,6 +49,12 @@ function yamlEntries(name: string, text: string): Entry[] {
     // Every value is text as it was typed: a commit such as 12e4567 is no number, and the command `true` no boolean.
     visit(document, {
       Scalar(_, node) {
+        if (node.type === "PLAIN" && /^\w/.test(node.comment ?? "")) {
+          throw refuse(
+            `${name}, line ${lineAt(node)}`,
+            `YAML takes "#${node.comment}" for a comment. Put the whole value in quotes.`,
+          );
+        }
         if (typeof node.value === "number" || typeof node.value === "boolean") node.value = node.source;
       },
     });

@@ -57,7 +57,7 @@ export async function dueSetRuns(
 
   const free =
     Math.min(await placesForSets(db, load.arena, load.capacity), load.capacity - load.live) - load.fromSets;
-  const contestants = presence.contestants();
+  const contestants = presence.setContestants();
   const due: Queued[] = [];
   for (const { id } of sets) {
     if (due.length >= free) break;

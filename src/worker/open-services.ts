@@ -17,6 +17,7 @@ import { createRepositories } from "../repos/repositories.ts";
 import { removeTree } from "../sandbox/box.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
 import { pollForNews } from "../store/bus.ts";
+import { newId } from "../store/ids.ts";
 import { takeProcessFolder } from "../store/process-folder.ts";
 import { requireSameSecret } from "../store/secret-check.ts";
 import { openStore } from "../store/store.ts";
@@ -90,16 +91,21 @@ export async function applyConfig(services: BattleServices): Promise<void> {
   await syncPool(services.store, listed);
 }
 
-/** For a command: beside a running arena it leaves the pool and the work to that, and otherwise does both itself. */
-export async function joinOrStandIn(options: ProcessOptions, closers: Closers) {
-  const { services, secret, mayWork } = await openServices(options, closers);
+/**
+ * For a command. Beside a running arena it leaves the pool and the work to that, and otherwise does both itself.
+ * A private one runs its own battle here if it can, where the person's files are, and never anyone else's.
+ */
+export async function joinOrStandIn(options: ProcessOptions & { isPrivate: boolean }, closers: Closers) {
+  const { services: opened, secret, mayWork } = await openServices(options, closers);
+  const { db, bus } = opened.store;
   const hasWorkers =
-    services.workers === "shared" &&
-    (await services.store.db.selectFrom("workers").select("id").executeTakeFirst());
-  if (mayWork && !hasWorkers) await applyConfig(services);
-  else await recordTerms(services);
-  if (mayWork) closers.add((await startWorker(services)).close);
-  else closers.add(pollForNews(services.store.bus));
+    opened.workers === "shared" &&
+    (await db.selectFrom("workers").select("id").where("state", "=", "open").executeTakeFirst());
+  const isAlone = mayWork && !hasWorkers;
+  const services: BattleServices =
+    options.isPrivate && mayWork ? { ...opened, workers: "own", privateWorker: newId() } : opened;
+  await (isAlone ? applyConfig(services) : recordTerms(services));
+  closers.add(isAlone || services.privateWorker ? (await startWorker(services)).close : pollForNews(bus));
   return { services, secret };
 }
 

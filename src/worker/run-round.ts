@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isImage } from "../battles/attachments.ts";
 import { type Job, loadJob, type Run } from "../battles/claim-round.ts";
-import { endRound, type RoundResult } from "../battles/end-round.ts";
+import { arenaFailure, endRound, type RoundResult } from "../battles/end-round.ts";
 import type { BattleServices } from "../battles/services.ts";
 import { runChat } from "../chat/run-chat.ts";
 import type { RoundRequest } from "../contestants/round.ts";
@@ -73,11 +73,14 @@ async function produceResult(services: RoundServices, run: Run, signal: AbortSig
     });
     return { ...ending, output };
   } catch (error) {
-    const unmeasured = { output, tokens: null, cost: null, seconds: 0 };
-    if (error === signal.reason) return { ...unmeasured, status: "stopped", trouble: null };
-    return { ...unmeasured, status: "failed", trouble: { failure: "arena_error", detail: messageOf(error) } };
+    const failure = { ...arenaFailure(messageOf(error)), output };
+    return error === signal.reason ? { ...failure, status: "stopped", trouble: null } : failure;
   }
 }
+
+/** PostgreSQL's classes for a value that it will never take, however often it is tried. */
+const isUnstorable = (error: unknown) =>
+  error instanceof Error && "code" in error && /^2[23]\w{3}$/.test(String(error.code));
 
 /** Carries out one run and records its end. While the store is failing, it keeps the result and keeps trying. */
 export async function runRound(
@@ -86,7 +89,7 @@ export async function runRound(
   { stop, shutdown }: RoundSignals,
 ): Promise<void> {
   const { log, recorder } = services;
-  const result = await produceResult(services, run, stop);
+  let result = await produceResult(services, run, stop);
   const { trouble } = result;
   services.events.emit("run", {
     arena: run.arena,
@@ -107,10 +110,11 @@ export async function runRound(
     try {
       await recorder.flush();
       return await endRound(services, run, result, async (write, attemptId) => {
-        if (run.setId) await pairAttempt(write, attemptId);
+        if (run.setId) await pairAttempt(write, run.setId, attemptId);
       });
     } catch (error) {
       log.error({ err: error, round: run.roundId }, "Cannot store the end of a round");
+      if (isUnstorable(error)) result = arenaFailure("Its result could not be stored.");
       await sleep(STORE_RETRY_MS);
     }
   }

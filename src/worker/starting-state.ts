@@ -71,22 +71,17 @@ export function createStartingStates(services: BattleServices) {
     return own;
   }
 
-  function loadTask({ task }: Job) {
-    return store.db
-      .selectFrom("tasks")
-      .select("baseline")
-      .where("id", "=", task.id)
-      .executeTakeFirstOrThrow();
+  function loadTask({ task }: Job, db = store.db) {
+    return db.selectFrom("tasks").select("baseline").where("id", "=", task.id).executeTakeFirstOrThrow();
   }
 
   async function saveBaseline(job: Job, change: Partial<Baseline>, setupPatch?: Buffer): Promise<void> {
-    const baseline: Baseline = {
-      setup: null,
-      check: null,
-      ...fromJson((await loadTask(job)).baseline),
-      ...change,
-    };
     await store.write(async (write) => {
+      await write.lock(`baseline ${job.task.id}`);
+      // Another worker, or a late one, may have run the same. The first good result stands.
+      const known = fromJson((await loadTask(job, write.db)).baseline);
+      const setup = known?.setup?.passed ? known.setup : (change.setup ?? known?.setup ?? null);
+      const baseline: Baseline = { setup, check: known?.check ?? change.check ?? null };
       await write.db
         .updateTable("tasks")
         .set((eb) => ({

@@ -3,14 +3,15 @@ import { claimRound, type Run } from "../battles/claim-round.ts";
 import { lockRun } from "../battles/end-round.ts";
 import { closeIdleBattles } from "../battles/idle.ts";
 import { type Queued, requeueRound, selectQueued } from "../battles/queue-rounds.ts";
-import { recoverRounds } from "../battles/recover-rounds.ts";
+import { failStrandedRounds, recoverRounds } from "../battles/recover-rounds.ts";
 import { removeOldEvents } from "../battles/retention.ts";
 import type { BattleServices } from "../battles/services.ts";
 import { REVIEW_INTERVAL_MS, runScheduledReview } from "../moderation/scheduled-review.ts";
 import { ARENAS, type Arena } from "../protocol/vocabulary.ts";
 import { type Topic, watch } from "../store/bus.ts";
 import { dueSetRuns, thoseThatFit } from "./line.ts";
-import { BEAT_MS, createPresence } from "./presence.ts";
+import { createPresence } from "./presence.ts";
+import { BEAT_MS, createReaper } from "./reaper.ts";
 import { createRecorder } from "./recorder.ts";
 import { runRound } from "./run-round.ts";
 import { createStartingStates } from "./starting-state.ts";
@@ -130,14 +131,17 @@ export async function startWorker(battleServices: BattleServices): Promise<Worke
     }
   }
 
+  const removeTheDead = createReaper(store, presence.id);
   await presence.beat();
+  await removeTheDead();
   await recover();
   const loops = [
     // In one loop, so that a round is never taken for lost between its claim and its start.
     repeat("queue", QUEUE_INTERVAL_MS, [stopUnwantedRounds, recover, startDueRounds], 5),
-    repeat(null, BEAT_MS, [presence.beat]),
+    repeat(null, BEAT_MS, [presence.beat, removeTheDead]),
     repeat("closed", TIDY_INTERVAL_MS, [() => removeFinishedWorkspaces(services)], 100),
     repeat(null, TIDY_INTERVAL_MS, [
+      () => failStrandedRounds(store, presence.id),
       () => closeIdleBattles(store),
       () => removeOldEvents(store, config.retention),
       services.repositories.tidy,

@@ -1,30 +1,19 @@
 import { join } from "node:path";
 import { pino } from "pino";
-import { afterAll } from "vitest";
 import { ensurePerson } from "../../src/accounts/people.ts";
 import { acceptTerms } from "../../src/accounts/terms.ts";
 import { createApiToken } from "../../src/accounts/tokens.ts";
 import { openDataFolder } from "../../src/config/data-folder.ts";
 import { Config } from "../../src/config/schema.ts";
 import { startArena } from "../../src/server/start-arena.ts";
+import { closeLater } from "./cleanup.ts";
 import { createClient } from "./client.ts";
-import { removeTemporaryFolders, temporaryFolder, writeFiles } from "./files.ts";
+import { temporaryFolder, writeFiles } from "./files.ts";
 import { FORGE_TOKEN } from "./forge.ts";
 import { databaseFor } from "./postgres.ts";
 import { KEY, startProvider } from "./provider.ts";
 
-const running = [];
-
-afterAll(async () => {
-  for (const thing of running.splice(0).reverse()) await thing.close();
-  removeTemporaryFolders();
-});
-
-/** Closes something when the test file ends. */
-export function closeLater(thing) {
-  running.push(thing);
-  return thing;
-}
+export { closeLater };
 
 /** The real arena, in this process, on a free port and with a data folder of its own. */
 export async function openArena(

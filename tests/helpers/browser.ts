@@ -39,7 +39,7 @@ export const side = (page, name) => page.getByRole("region", { name: `Side ${nam
 /** A page that is signed in as one of the test's API clients. */
 export async function signedInPage(browser, arena, { person }, options) {
   const opened = await openPage(browser, arena.url, options);
-  const { headers } = await arena.services.auth.api.startSession({
+  const { headers } = await (await arena.services.auth()).api.startSession({
     body: { personId: person.id },
     returnHeaders: true,
   });

@@ -10,8 +10,9 @@ import { KEY } from "./provider.ts";
 
 export const CLI = resolve(import.meta.dirname, "../../dist/cli.js");
 
-function start(args, { cwd, env }) {
-  return spawn(process.execPath, [CLI, ...args], {
+function start(args, { cwd, env, wrapper = [], command = [process.execPath, CLI] }) {
+  const [program, ...rest] = [...wrapper, ...command, ...args];
+  return spawn(program, rest, {
     cwd,
     env: { PATH: process.env.PATH, PROVIDER_KEY: KEY, FORGE_TOKEN, ...env },
   });
@@ -54,10 +55,10 @@ export async function keepRunning(args, ready, options) {
 }
 
 /** Starts `serve` as a process of its own, in a folder that holds its config and data. */
-export async function serve(cwd, { port = 0, args = [], env } = {}) {
+export async function serve(cwd, { port = 0, args = [], ...options } = {}) {
   const server = await keepRunning(["serve", "--port", String(port), ...args], /SE Arena is at.*\n\n/s, {
     cwd,
-    env,
+    ...options,
   });
   return Object.assign(server, { url: server.output.match(/SE Arena is at (http:\S+)/)[1] });
 }

@@ -61,7 +61,8 @@ async function* publicBattles({ db, secret, arena }: Source) {
   const pseudonym = createPseudonyms(secret);
   const labels = distinctLabels(await listContestants(db));
   for await (const page of publicVotes(db, { arena, withImports: false })) {
-    for (const { battleId } of page) {
+    // Others may still judge a task set, so its results must not be seen with their names.
+    for (const { battleId } of page.filter(({ setId }) => setId === null)) {
       const battle = battleId && (await loadBattle(db, battleId).catch(unlessDeleted));
       if (battle) yield { battle, id: pseudonym(battleId), labels };
     }

@@ -20,6 +20,8 @@ const MAX_CALLS_AT_ONCE = 16;
 /** Left alone, some agents retry a failing provider for minutes. */
 const MAX_FAILURES_IN_A_ROW = 3;
 const BYTES_PER_TOKEN = 4;
+/** High, so that a call that is cut off errs towards paying too much. */
+const TOKENS_PER_EVENT = 8;
 
 export interface GatewayOptions {
   provider: Provider;
@@ -143,7 +145,11 @@ export function createGateway({ provider, model, meter, endRound }: GatewayOptio
       }
       // A call that reported no usage, perhaps because the agent hung up on it, still cost something.
       const input = progress.tokens.input || Math.ceil(size / BYTES_PER_TOKEN);
-      const output = progress.tokens.output || progress.events;
+      // The Messages API reports one output token at the start, and the true count only at the end.
+      const guess = Math.min(reservation.maxOutput, progress.events * TOKENS_PER_EVENT);
+      const output = progress.isComplete
+        ? progress.tokens.output || progress.events
+        : Math.max(progress.tokens.output, guess);
       await reservation.settle(isCharged ? { ...progress.tokens, input, output } : NO_TOKENS);
     }
   }

@@ -42,11 +42,21 @@ function action({ person, params }: { person: Person; params: { id: string } }):
 
 export function battleRoutes(route: Router, services: ServerServices): void {
   const { store } = services;
-  const prompts = createRateLimit({
-    tries: services.config.limits.promptsPerMinute,
-    seconds: 60,
-    refusal: "Too many prompts.",
+  const { promptsPerMinute, promptsPerDay } = services.config.limits;
+  const perMinute = createRateLimit({ tries: promptsPerMinute, seconds: 60, refusal: "Too many prompts." });
+  const perDay = createRateLimit({
+    tries: promptsPerDay,
+    seconds: 24 * 3600,
+    refusal: "You have sent your prompts for the day.",
   });
+
+  /** Also a prompt that is then refused, since the guardrail has been paid for it. */
+  async function countPrompt({ id, role }: Person): Promise<void> {
+    if (role === "admin") return;
+    await perMinute.take(id);
+    await perDay.take(id);
+  }
+
   const get = { method: "get", access: "viewer" } as const;
   const post = { method: "post", access: "voter" } as const;
 
@@ -61,7 +71,7 @@ export function battleRoutes(route: Router, services: ServerServices): void {
       status: 201,
     },
     async ({ person, body }) => {
-      await prompts.take(person.id);
+      await countPrompt(person);
       return viewBattle(store, person, await startBattle(services, person, body));
     },
   );
@@ -113,7 +123,7 @@ export function battleRoutes(route: Router, services: ServerServices): void {
       body: FollowUp,
     },
     async (call) => {
-      await prompts.take(call.person.id);
+      await countPrompt(call.person);
       await sendFollowUp(services, action(call), call.body);
     },
   );

@@ -168,7 +168,7 @@ export function taskSetRoutes(route: Router, services: ServerServices): void {
       download(
         context,
         "predictions.jsonl",
-        predictions(db, (await loadEndedSet(db, person, params.id)).id, query),
+        await predictions(db, (await loadEndedSet(db, person, params.id)).id, query),
       ),
   );
 }

@@ -61,7 +61,7 @@ const pool = `
   );`;
 
 const battles = (bytes: string, serial: string) => `
-  create table workers (id text primary key, beat bigint not null, draining integer not null, agents text not null);
+  create table workers (id text primary key, beat bigint not null, state text not null, contestants text not null);
   create table "taskSets" (
     id text primary key, name text not null, arena text not null, source text, audience text not null,
     counts integer not null default 0, practice integer not null, state text not null,
@@ -75,6 +75,7 @@ const battles = (bytes: string, serial: string) => `
     id text primary key, arena text not null, repository text, setup text, "check" text, category text,
     private integer not null, "roundSeconds" double precision not null, "createdAt" bigint not null,
     "setId" text references "taskSets" (id), key text, position integer,
+    withdrawn integer not null default 0,
     language text, digest text not null, trusted integer not null, needs text not null, baseline text, prompt text not null, context text,
     "setupPatch" ${bytes}
   );
@@ -88,10 +89,11 @@ const battles = (bytes: string, serial: string) => `
     id text primary key, "taskId" text not null references tasks (id),
     "contestantId" text not null references contestants (id), model text, "agentVersion" text,
     "lostWork" integer not null default 0, "workerId" text, repeat integer not null default 1, result text,
-    passed integer, "namedItself" integer not null default 0
+    passed integer, paired integer not null default 0, "namedItself" integer not null default 0
   );
   create table pairs (
     id ${serial} primary key, "setId" text not null references "taskSets" (id),
+    "taskId" text not null references tasks (id),
     "attemptA" text not null references attempts (id), "attemptB" text not null references attempts (id),
     "contestantA" text not null references contestants (id),
     "contestantB" text not null references contestants (id),

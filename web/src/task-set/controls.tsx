@@ -50,8 +50,7 @@ function Settings({ set, onClose }: { set: SetProgress; onClose(): void }) {
           <Checkbox name="counts" defaultChecked={set.counts}>
             Count its votes on the main leaderboard{" "}
             <span className="block text-muted text-xs">
-              Best once judging is over, since a board that moves can give names away. Its public battles then
-              also go into the open data.
+              Best once judging is over, since a board that moves can give names away.
             </span>
           </Checkbox>
         )}

@@ -13,7 +13,7 @@ function standing({ pairs, judged, state }: SetProgress): string {
   if (pairs === 0)
     return state === "finished"
       ? "No pair needs a judge: the results were identical, or did not come about."
-      : "Pairs come up as soon as two contestants have finished a task.";
+      : "A task's pairs come up once all its runs have ended.";
   const rest = pairs > judged ? "Stop whenever you like: the most telling pairs come first." : "";
   return `You have judged ${judged.toLocaleString("en")} of ${count(pairs, "pair")}. ${rest}`;
 }

@@ -42,6 +42,11 @@ export const TaskSetPage = requires("voter", function TaskSet({ person }) {
               Raise it, or wait a day, and resume.
             </Notice>
           )}
+          {set.namedItself > 0 && (
+            <Notice tone="warning">
+              Attempts that no judge will see, because they say who made them: {set.namedItself}.
+            </Notice>
+          )}
           {set.hasEndedJudging ? <Report setId={set.id} /> : <Judging set={set} />}
           <Section title="Runs" lead={describeRuns(set)}>
             <Grid set={set} />
