@@ -1,4 +1,5 @@
 import { defineConfig } from "tsdown";
+import { licenceNotices } from "./scripts/licence-notices.js";
 
 const shared = { platform: "node", fixedExtension: false, clean: false } as const;
 
@@ -27,6 +28,13 @@ export default defineConfig([
       "context-thread": "src/repos/context/thread.ts",
     },
     clean: ["dist/chunks"],
+    // From `node_modules`, loading the libraries' two thousand files takes most of a start, in every process and thread.
+    deps: {
+      alwaysBundle: [/^(?!better-sqlite3$)/],
+      neverBundle: ["better-sqlite3", "pg-native"],
+      onlyBundle: false,
+    },
+    plugins: [licenceNotices("licences.txt")],
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
     dts: false,
   },

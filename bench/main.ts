@@ -1,13 +1,13 @@
 // `npm run bench` runs every benchmark, and `npm run bench -- ratings stream` only those named.
 
 import { cpus } from "node:os";
-import { judging } from "bench/judging.ts";
-import { pages } from "bench/pages.ts";
-import { memory, workers } from "bench/scale.ts";
 import { cleanUp } from "../tests/helpers/cleanup.ts";
 import { agents } from "./agents.ts";
 import { context, relevance } from "./context.ts";
+import { judging } from "./judging.ts";
+import { pages } from "./pages.ts";
 import { ratings } from "./ratings.ts";
+import { memory, workers } from "./scale.ts";
 import { crowd, stream } from "./stream.ts";
 
 const BENCHMARKS = { stream, crowd, memory, workers, ratings, judging, agents, relevance, context, pages };

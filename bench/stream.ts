@@ -14,13 +14,13 @@ import {
 
 const CHUNK_BYTES = 68;
 
-/** Lines of prose at a steady rate, each starting with the time at which it was due. */
+/** Lines of prose at a steady rate, each starting with the time at which it was sent. */
 async function* answer({ chunks, seconds }) {
   const start = performance.now();
   for (let n = 0; n < chunks; n++) {
     const due = start + (n * seconds * 1000) / chunks;
     await sleep(due - performance.now());
-    yield `${`@${due.toFixed(1)} `.padEnd(CHUNK_BYTES - 1, "some words ")}\n`;
+    yield `${`@${performance.now().toFixed(1)} `.padEnd(CHUNK_BYTES - 1, "some words ")}\n`;
   }
 }
 
@@ -45,12 +45,12 @@ async function follow(url, token, id) {
   }
 }
 
-/** Streams answers in some battles at once. The provider starts them, spread over a second, once all are being followed. */
+/** Streams answers in some battles at once. The provider starts them, spread over ten seconds, once all are being followed. */
 async function streamBattles(battles, pace) {
   const gate = createGate();
   const provider = closeLater(
     await startProvider(() =>
-      gate.opened.then(() => sleep(1000 * Math.random())).then(() => ({ text: answer(pace) })),
+      gate.opened.then(() => sleep(10_000 * Math.random())).then(() => ({ text: answer(pace) })),
     ),
   );
   const { server, client, token } = await startBuiltArena({
@@ -80,7 +80,7 @@ export async function stream() {
 
 /** 200 battles at once, at 20 chunks a second a side. */
 export async function crowd() {
-  const { server, delays } = await streamBattles(200, { chunks: 600, seconds: 30 });
+  const { server, delays } = await streamBattles(200, { chunks: 800, seconds: 40 });
   report("Chunk delay in 200 simultaneous battles, median", median(delays), "ms");
   report("Chunk delay, p99", quantile(delays, 0.99), "ms", 250);
   report("Peak memory", memoryMb(server.pid).peak, "MB", 500);

@@ -1,4 +1,4 @@
-// Installs and builds whatever `serve` or `test` lacks. It runs on a fresh clone, so it may use only Node itself.
+// Installs and builds whatever `serve`, `test` or `pack` lacks. It runs on a fresh clone, so it may use only Node itself.
 
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -6,7 +6,14 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "
 import { join } from "node:path";
 import { findChromium, findOnPath, findPostgres, installSystemPackages } from "./system-packages.js";
 
-const BUILD_INPUTS = ["src", "web", "package.json", "package-lock.json", "tsdown.config.ts"];
+const BUILD_INPUTS = [
+  "src",
+  "web",
+  "package.json",
+  "package-lock.json",
+  "tsdown.config.ts",
+  "scripts/licence-notices.js",
+];
 const isLinux = process.platform === "linux";
 
 function fail(message) {
@@ -85,18 +92,31 @@ async function buildSqlite() {
   fail("better-sqlite3 could not be downloaded or compiled. See npm's output above.");
 }
 
+function installPackages() {
+  console.error("Installing npm packages.");
+  // An install from a git URL passes its own --global and --prefix on to this.
+  const flags = [
+    "--global=false",
+    "--prefix=.",
+    "--include=dev",
+    "--ignore-scripts",
+    "--no-audit",
+    "--no-fund",
+  ];
+  if (!npm("ci", ...flags)) fail("npm could not install the packages.");
+}
+
 const purpose = process.argv[2];
 checkNode();
-if (isLinux) await installSystemTools(purpose);
-else if (purpose === "test")
-  fail("The tests run real sandboxes, so they need Linux. Use WSL2 or a Linux VM.");
-
-once("node_modules/.se-arena-stamp", ["package-lock.json"], () => {
-  console.error("Installing npm packages.");
-  if (!npm("ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"))
-    fail("npm could not install the packages.");
-});
-await buildSqlite();
+if (purpose === "pack") {
+  if (!existsSync("node_modules/tsdown")) installPackages();
+} else {
+  if (isLinux) await installSystemTools(purpose);
+  else if (purpose === "test")
+    fail("The tests run real sandboxes, so they need Linux. Use WSL2 or a Linux VM.");
+  once("node_modules/.se-arena-stamp", ["package-lock.json"], installPackages);
+  await buildSqlite();
+}
 once("dist/.stamp", BUILD_INPUTS, () => {
   console.error("Building.");
   if (!npm("run", "--silent", "build")) fail("The build failed.");

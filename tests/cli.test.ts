@@ -54,7 +54,7 @@ describe("bad input gets one message and no stack", () => {
       stderr: `Port ${port} is in use. Stop what is using it, or choose another with --port.\n`,
     });
     closeLater(await serve(cwd));
-    expect((await cli(["serve", "--port", "0"], { cwd })).stderr).toMatch(/^Another arena is serving from/);
+    expect((await cli(["serve", "--port", "0"], { cwd })).stderr).toMatch(/^Another arena, or a command/);
     expect((await cli(["doctor", "--config", "none.yaml"], { cwd })).stderr).toMatch(
       /^Cannot read the config file none.yaml/,
     );

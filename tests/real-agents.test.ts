@@ -128,14 +128,18 @@ describe.each(CASES)("$preset.title over $api", ({ preset, api }) => {
     }
   });
 
-  test("a provider that answers 401 is never the agent's loss", async () => {
-    provider.script = () => ({ status: 401, message: `The key ${KEY} is revoked` });
-    const battle = await voter.battle({ arena: "agent", prompt: "Fix it.", repo });
+  // The gateway ends such a round whatever the agent does, and the others take many seconds to start.
+  test.runIf(["built-in", "codex"].includes(preset.name))(
+    "a provider that answers 401 is never the agent's loss",
+    async () => {
+      provider.script = () => ({ status: 401, message: `The key ${KEY} is revoked` });
+      const battle = await voter.battle({ arena: "agent", prompt: "Fix it.", repo });
 
-    for (const round of bothRounds(battle)) {
-      expect(round).toMatchObject({ status: "failed", failure: "provider_key", text: "", timeline: [] });
-    }
-    expect(await voter.reveal(battle.id)).toMatchObject({ counted: false });
-    expect(JSON.stringify(await collect(voter.events(battle.id)))).not.toMatch(/revoked/);
-  });
+      for (const round of bothRounds(battle)) {
+        expect(round).toMatchObject({ status: "failed", failure: "provider_key", text: "", timeline: [] });
+      }
+      expect(await voter.reveal(battle.id)).toMatchObject({ counted: false });
+      expect(JSON.stringify(await collect(voter.events(battle.id)))).not.toMatch(/revoked/);
+    },
+  );
 });

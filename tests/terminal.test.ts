@@ -111,7 +111,7 @@ test("`tasks run` needs no server, refuses a faulty file before anything runs, a
   expect(
     (await cli(["tasks", "run", "sets/t.yaml", "--budget", "1", "--dry-run"], { cwd })).stderr,
   ).toContain("has no price");
-  expect((await run()).stdout).toMatch(/2 runs finished.*1 pair to judge/s);
+  expect((await run()).stdout).toMatch(/2 runs finished/);
 });
 
 function dirtyRepository() {

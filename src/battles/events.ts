@@ -27,21 +27,17 @@ export async function appendEvents(write: Write, battleId: string, events: Battl
   return lastEvent;
 }
 
-export async function readEvents(db: Db, battleId: string, range: { after: number; limit?: number }) {
-  const query = db
-    .selectFrom("events")
-    .select(["number", "event"])
-    .where("battleId", "=", battleId)
-    .where("number", ">", range.after)
-    .orderBy("number");
-  const rows = await (range.limit ? query.limit(range.limit) : query).execute();
-  return rows.map(({ number, event }) => ({ number, event: fromJson(event) }));
-}
-
 /** A running round's output so far. Until it ends, that is only in the battle's events. */
 export async function outputSoFar(db: Db, arena: Arena, seat: Seat, startEvent: number): Promise<Output> {
   let output: Output = { text: "", timeline: [] };
-  for (const { event } of await readEvents(db, seat.battleId, { after: startEvent })) {
+  const rows = await db
+    .selectFrom("events")
+    .select("event")
+    .where("battleId", "=", seat.battleId)
+    .where("number", ">", startEvent)
+    .orderBy("number")
+    .execute();
+  for (const event of rows.map((row) => fromJson(row.event))) {
     if (event.type === "output" && event.side === seat.side) {
       output = appendOutput(arena, output, event.event);
     }

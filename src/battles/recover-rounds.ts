@@ -20,6 +20,7 @@ export async function recoverRounds(
     .innerJoin("tasks", "tasks.id", "attempts.taskId")
     .select(["rounds.id as roundId", "run", "number", "startEvent", "arena", "rounds.setId"])
     .where("status", "=", "running")
+    .where("rounds.id", "not in", ["", ...own.roundIds])
     .where(
       "rounds.workerId",
       "not in",
@@ -27,7 +28,7 @@ export async function recoverRounds(
     )
     .execute();
 
-  for (const { startEvent, ...found } of interrupted.filter(({ roundId }) => !own.roundIds.has(roundId))) {
+  for (const { startEvent, ...found } of interrupted) {
     await store.write(async (write) => {
       const run = { ...found, seat: await seatOf(write.db, found.roundId) };
       const output = run.seat

@@ -1,13 +1,11 @@
 import type { Person } from "../protocol/account.ts";
-import type { BattleEvent } from "../protocol/battle.ts";
 import { hasEnded, SIDES } from "../protocol/vocabulary.ts";
 import { watch } from "../store/bus.ts";
 import type { Store } from "../store/store.ts";
 import { lensFor } from "./blind-view.ts";
-import { readEvents } from "./events.ts";
+import { type EventFeed, type NumberedEvent, PAGE } from "./event-feed.ts";
 import { type LoadedBattle, loadBattle } from "./load.ts";
 
-const PAGE = 500;
 const HEARTBEAT_MS = 15_000;
 
 function isOver({ state, sides }: LoadedBattle): boolean {
@@ -21,8 +19,8 @@ function isOver({ state, sides }: LoadedBattle): boolean {
 export async function* streamBattle(
   store: Store,
   start: LoadedBattle,
-  options: { viewer: Person | null; after: number; signal: AbortSignal },
-): AsyncGenerator<{ number: number; event: BattleEvent }[]> {
+  options: { feed: EventFeed; viewer: Person | null; after: number; signal: AbortSignal },
+): AsyncGenerator<NumberedEvent[]> {
   let battle = start;
   let lens = await lensFor(store.db, battle, options.viewer);
   let after = Math.min(options.after, battle.lastEvent);
@@ -32,7 +30,7 @@ export async function* streamBattle(
     intervalMs: HEARTBEAT_MS,
   })) {
     for (let hasMore = true; hasMore; ) {
-      const events = await readEvents(store.db, battle.id, { after, limit: PAGE });
+      const events = await options.feed(battle.id, after);
       if (events.some(({ event }) => event.type !== "output")) {
         battle = await store.read((db) => loadBattle(db, battle.id));
         lens = await lensFor(store.db, battle, options.viewer);

@@ -6,10 +6,11 @@ import type { Tokens } from "../contestants/round.ts";
 import { providerFailure } from "../protocol/failures.ts";
 import { cleanText } from "../sandbox/clean-text.ts";
 import { createStreamCleaner } from "./clean-stream.ts";
+import { createStreamingFetch } from "./streaming-fetch.ts";
 import { createThinkSplitter, type Piece } from "./think-block.ts";
 
 const MAX_ANSWER_LENGTH = 2_000_000;
-const TAIL_BYTES = 32;
+const TAIL_LENGTH = 32;
 
 // The SDK would print its warnings to the console, naming the model.
 globalThis.AI_SDK_LOG_WARNINGS = false;
@@ -22,7 +23,7 @@ export interface ModelCall {
   maxOutputTokens?: number | undefined;
   signal: AbortSignal;
   onPiece?(piece: Piece): void;
-  /** Any sign of life from the provider. */
+  /** Any sign of life from the provider, also the keep-alive of a model that thinks in silence. */
   onBytes?(): void;
 }
 
@@ -80,14 +81,24 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
   // Some OpenAI-compatible servers mark the end only with this, and give no finish reason.
   let tail = "";
   const saidDone = () => /data: ?\[DONE\]\s*$/.test(tail);
-  const onBytes = (bytes: Uint8Array) => {
-    tail = (tail + Buffer.from(bytes.subarray(-TAIL_BYTES)).toString()).slice(-TAIL_BYTES);
+  const onData = (text: string) => {
+    tail = text.length >= TAIL_LENGTH ? text : tail.slice(-TAIL_LENGTH) + text;
     call.onBytes?.();
+  };
+
+  const onDelta = ({ type, text }: Piece) => {
+    if (finished.signal.aborted) return;
+    reader.push(type, text);
+    if (length > MAX_ANSWER_LENGTH) finished.abort();
   };
 
   try {
     const { fullStream } = streamText({
-      model: languageModel(call.provider, call.model, onBytes),
+      model: languageModel(
+        call.provider,
+        call.model,
+        createStreamingFetch(call.provider.protocol, { onData, onDelta }),
+      ),
       messages: call.messages,
       system: call.system,
       maxOutputTokens: call.maxOutputTokens,
@@ -100,8 +111,8 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
       if (part.type === "error" && !(saidDone() && String(part.error).includes("without a finish reason"))) {
         throw part.error;
       }
-      if (part.type === "text-delta") reader.push("text", part.text);
-      if (part.type === "reasoning-delta") reader.push("reasoning", part.text);
+      if (part.type === "text-delta") onDelta({ type: "text", text: part.text });
+      if (part.type === "reasoning-delta") onDelta({ type: "reasoning", text: part.text });
       if (part.type === "finish") {
         if (part.rawFinishReason === undefined && !saidDone()) {
           throw new Error("The stream ended before its last event.");
@@ -111,14 +122,11 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
           reply.tokens = { input, output, cachedInput: inputTokenDetails.cacheReadTokens ?? 0 };
         }
       }
-      if (length > MAX_ANSWER_LENGTH) {
-        reply.trouble = { failure: "output_limit", detail: "" };
-        break;
-      }
     }
   } catch (error) {
     reply.trouble = troubleFrom(error, call.provider);
   }
+  if (finished.signal.aborted) reply.trouble = { failure: "output_limit", detail: "" };
   finished.abort();
   reader.end();
   return { ...reply, hasAnswered: length > 0 };

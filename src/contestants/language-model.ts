@@ -4,28 +4,12 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { LanguageModel } from "ai";
 import type { Provider } from "./provider.ts";
 
-/**
- * The SDK's model for a provider. The URL and key are always given, or it would read the environment.
- * `onBytes` also hears the keep-alive signs of a model that thinks in silence.
- */
+/** The SDK's model for a provider. The URL and key are always given, or it would read the environment. */
 export function languageModel(
   provider: Pick<Provider, "protocol" | "baseUrl" | "apiKey">,
   modelId: string,
-  onBytes: (bytes: Uint8Array) => void = () => {},
+  ownFetch?: typeof fetch,
 ): LanguageModel {
-  const watchedFetch: typeof fetch = async (url, init) => {
-    // A redirect would carry the key to wherever it points. With "error", Node 20 can lose the abort signal
-    // to the garbage collector, and the stream then cannot be stopped.
-    const response = await fetch(url, { ...init, redirect: "manual" });
-    const watcher = new TransformStream({
-      transform(bytes, stream) {
-        onBytes(bytes);
-        stream.enqueue(bytes);
-      },
-    });
-    return new Response(response.body?.pipeThrough(watcher), response);
-  };
-
   // OpenAI's own reasoning models refuse `max_tokens`, which is all that many compatible servers know.
   const isOpenAi = /(^api\.openai\.com|\.openai\.azure\.com)$/.test(new URL(provider.baseUrl).hostname);
   const transformRequestBody = ({ max_tokens, ...body }: Record<string, unknown>) => ({
@@ -33,7 +17,7 @@ export function languageModel(
     [isOpenAi ? "max_completion_tokens" : "max_tokens"]: max_tokens,
   });
 
-  const options = { baseURL: provider.baseUrl, apiKey: provider.apiKey ?? "", fetch: watchedFetch };
+  const options = { baseURL: provider.baseUrl, apiKey: provider.apiKey ?? "", fetch: ownFetch };
   switch (provider.protocol) {
     case "openai":
       return createOpenAICompatible({

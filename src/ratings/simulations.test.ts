@@ -1,7 +1,12 @@
 import { expect, test } from "vitest";
 import { mean, outcomeFor, seeded, simulateVotes, trueRatings } from "../../tests/helpers/simulation.ts";
+import { fitBradleyTerry, runToEnd } from "./bradley-terry.ts";
 import { pairChances, rate, rateControlled, VoteColumns } from "./index.ts";
+import { meetingsOf } from "./meetings.ts";
 import { pickPair } from "./pairing.ts";
+import { estimateOf, marginIn, PRIOR_ESTIMATE } from "./standing.ts";
+import { tallyVotes } from "./tally.ts";
+import { selectAll } from "./vote-columns.ts";
 
 const byNumber = ({ contestants }) =>
   contestants.toSorted((one, other) => Number(one.name) - Number(other.name));
@@ -96,8 +101,9 @@ function admitNewcomer(seed, isUniform) {
   const columns = new VoteColumns();
   for (const vote of simulateVotes(random, truth.slice(0, 30), 9000)) columns.add(vote);
 
-  for (let battles = 0, own = 0; ; ) {
-    const rows = byNumber(rate(columns, { contestants: ["30"] }));
+  for (let battles = 0, own = 0, tally; ; ) {
+    tally = tallyVotes(selectAll(columns), tally);
+    const rows = estimatesFrom(tally, columns.contestants.names);
     if (rows[30].ratingHigh - rows[30].rating <= 50) {
       return { battles, own, errors: rows.map((row, i) => row.rating - truth[i]) };
     }
@@ -108,6 +114,16 @@ function admitNewcomer(seed, isUniform) {
       own += Number(a === 30 || b === 30);
     }
   }
+}
+
+/** The ratings of `rate` without its other columns, which would take most of this simulation's time. */
+function estimatesFrom(tally, names) {
+  const { members, observations } = meetingsOf(tally, names);
+  const fit = runToEnd(fitBradleyTerry(observations));
+  const rows = Array(31).fill(PRIOR_ESTIMATE);
+  for (const [i, member] of members.entries())
+    rows[Number(names[member])] = estimateOf(fit.values[i], marginIn(fit, i));
+  return rows;
 }
 
 test("a newcomer settles in a third of the battles that uniform drawing needs, in at most a quarter of them, with no bias", () => {

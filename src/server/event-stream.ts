@@ -1,5 +1,7 @@
+import { once } from "node:events";
+import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context } from "hono";
-import { streamSSE } from "hono/streaming";
 import type { Logger } from "pino";
 
 export interface Message {
@@ -16,17 +18,28 @@ export function eventStream(
   log: Logger,
   batches: (signal: AbortSignal) => AsyncIterable<Message[]>,
 ): Response {
-  context.header("x-accel-buffering", "no");
-  return streamSSE(context, async (stream) => {
-    const closed = new AbortController();
-    stream.onAbort(() => closed.abort());
-    try {
-      for await (const batch of batches(closed.signal)) {
-        await stream.write(batch.map(format).join("") || ":\n\n");
-      }
-    } catch (error) {
-      // The client reconnects, and picks up where this left off.
-      if (!closed.signal.aborted) log.error({ err: error }, "An event stream failed");
-    }
+  // Straight to the socket, since a web stream in between would cost more than all else that an event needs.
+  const { outgoing } = context.env as HttpBindings;
+  const closed = new AbortController();
+  outgoing.on("close", () => closed.abort());
+  outgoing.writeHead(200, {
+    "content-type": "text/event-stream",
+    "cache-control": "no-store",
+    "x-accel-buffering": "no",
+    "x-content-type-options": "nosniff",
   });
+  outgoing.flushHeaders();
+
+  async function send(): Promise<void> {
+    if (outgoing.closed || context.req.method === "HEAD") return;
+    for await (const batch of batches(closed.signal)) {
+      const hasRoom = outgoing.write(batch.map(format).join("") || ":\n\n");
+      if (!hasRoom) await once(outgoing, "drain", { signal: closed.signal });
+    }
+  }
+  // The client reconnects, and picks up where this left off.
+  send()
+    .catch((error: unknown) => closed.signal.aborted || log.error({ err: error }, "An event stream failed"))
+    .finally(() => outgoing.end());
+  return new Response(null, { headers: RESPONSE_ALREADY_SENT.headers });
 }

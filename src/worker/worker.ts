@@ -117,6 +117,13 @@ export async function startWorker(battleServices: BattleServices): Promise<Worke
 
   const recover = () => recoverRounds(store, { workerId: presence.id, roundIds: new Set(running.keys()) });
 
+  let recoveredAt = 0;
+  async function recoverNowAndThen(): Promise<void> {
+    if (Date.now() - recoveredAt < BEAT_MS) return;
+    recoveredAt = Date.now();
+    await recover();
+  }
+
   async function repeat(
     topic: Topic | null,
     intervalMs: number,
@@ -137,7 +144,7 @@ export async function startWorker(battleServices: BattleServices): Promise<Worke
   await recover();
   const loops = [
     // In one loop, so that a round is never taken for lost between its claim and its start.
-    repeat("queue", QUEUE_INTERVAL_MS, [stopUnwantedRounds, recover, startDueRounds], 5),
+    repeat("queue", QUEUE_INTERVAL_MS, [stopUnwantedRounds, recoverNowAndThen, startDueRounds], 5),
     repeat(null, BEAT_MS, [presence.beat, removeTheDead]),
     repeat("closed", TIDY_INTERVAL_MS, [() => removeFinishedWorkspaces(services)], 100),
     repeat(null, TIDY_INTERVAL_MS, [

@@ -224,3 +224,35 @@ test("a battle that waits for a sandbox shows its place in line, and starts when
   await onBothSides(page, "My turn came");
   expect(await page.getByText("in line").count()).toBe(0);
 });
+
+test("a battle can be played by keyboard alone", async () => {
+  const { arena, voter } = await openChatArena();
+  const { page } = await signedInPage(browser, arena, voter);
+  async function tabTo(target) {
+    await target.and(page.locator(":enabled")).waitFor();
+    for (
+      let presses = 0;
+      !(await target.evaluate((element) => element === document.activeElement));
+      presses++
+    ) {
+      expect(presses).toBeLessThan(60);
+      await page.keyboard.press("Tab");
+    }
+  }
+  await page.goto("/");
+  for (const [box, words] of [
+    ["Task", "Why does this test fail?"],
+    ["Follow-up", "And the fix?"],
+  ]) {
+    await tabTo(page.getByRole("textbox", { name: box }));
+    await page.keyboard.type(words);
+    await page.keyboard.press("Control+Enter");
+    for (const name of ["A", "B"]) await side(page, name).getByText(`You said: ${words}`).waitFor();
+    await button(page, "Send").and(page.locator(":enabled")).waitFor();
+  }
+  for (const name of ["B is better", "Reveal names"]) {
+    await tabTo(button(page, name));
+    await page.keyboard.press("Enter");
+  }
+  await page.getByText("Your vote: B is better. It counts on the leaderboard.").waitFor();
+});

@@ -10,6 +10,7 @@ import { bothRounds, createClient } from "./client.ts";
 import { temporaryFolder, writeFiles } from "./files.ts";
 import { startProvider } from "./provider.ts";
 
+const RETRY_MS = 700;
 const ANSWER = Array.from({ length: 10 }, (_, n) => `Piece ${n}. `);
 
 /** Contestants that take a moment, so that kills meet them at work. Each agent leaves a child behind. */
@@ -48,7 +49,7 @@ export async function slowContestants() {
 
 /** Tries any server until one acknowledges. A 503 may also mean that no worker is up just now. */
 async function insist(pick, method, path, body) {
-  for (; ; await sleep(100)) {
+  for (; ; await sleep(RETRY_MS)) {
     const answer = await pick()
       .call(method, path, body)
       .catch(() => ({ status: 502 }));
@@ -77,7 +78,7 @@ async function play(pick, arena) {
         if (event.status === "failed") await insist(pick, "POST", `${path}/sides/${event.side}/resend`);
         if (isReached()) return events.return();
       }
-      await sleep(100);
+      await sleep(RETRY_MS);
     }
   }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { abandonBattle } from "../../battles/close.ts";
+import { createEventFeed } from "../../battles/event-feed.ts";
 import { resendRound, sendFollowUp } from "../../battles/follow-up.ts";
 import { listBattles } from "../../battles/list.ts";
 import { type Action, loadVisibleBattle } from "../../battles/load.ts";
@@ -42,6 +43,7 @@ function action({ person, params }: { person: Person; params: { id: string } }):
 
 export function battleRoutes(route: Router, services: ServerServices): void {
   const { store } = services;
+  const feed = createEventFeed(store.db);
   const { promptsPerMinute, promptsPerDay } = services.config.limits;
   const perMinute = createRateLimit({ tries: promptsPerMinute, seconds: 60, refusal: "Too many prompts." });
   const perDay = createRateLimit({
@@ -108,7 +110,7 @@ export function battleRoutes(route: Router, services: ServerServices): void {
         "Last-Event-ID",
       );
       return eventStream(context, services.log, async function* (signal) {
-        for await (const events of streamBattle(store, battle, { viewer: person, after, signal })) {
+        for await (const events of streamBattle(store, battle, { feed, viewer: person, after, signal })) {
           yield events.map(({ number, event }) => ({ id: number, data: event }));
         }
       });

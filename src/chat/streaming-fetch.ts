@@ -1,0 +1,116 @@
+// Nearly every event of an answer is a few more characters and nothing else. Through the SDK each would pass a
+// dozen web streams, which is most of a busy arena's time. So those are read here, and the SDK gets the rest:
+// errors, usage, the ending, and anything of a shape that is not known here.
+
+import { request as httpRequest, type IncomingMessage } from "node:http";
+import { request as httpsRequest } from "node:https";
+import { text as readText } from "node:stream/consumers";
+import { finished } from "node:stream/promises";
+import { createParser } from "eventsource-parser";
+import { z } from "zod";
+import { messageOf } from "../protocol/arena-error.ts";
+import { tryJson } from "../protocol/text.ts";
+import type { Protocol } from "../protocol/vocabulary.ts";
+import type { Piece } from "./think-block.ts";
+
+const MAX_EVENT_LENGTH = 16_000_000;
+
+interface Listeners {
+  onDelta(delta: Piece): void;
+  onData(text: string): void;
+}
+
+const Text = z.string().nullish();
+const Absent = z.null().optional();
+
+const DELTAS: Record<
+  Protocol,
+  z.ZodType<{ text?: string | null | undefined; reasoning?: string | null | undefined }>
+> = {
+  openai: z
+    .object({
+      error: Absent,
+      usage: Absent,
+      choices: z.tuple([
+        z.object({
+          finish_reason: Absent,
+          delta: z.object({ content: Text, reasoning: Text, reasoning_content: Text, refusal: Absent }),
+        }),
+      ]),
+    })
+    .transform(({ choices: [{ delta }] }) => ({
+      text: delta.content,
+      reasoning: delta.reasoning_content ?? delta.reasoning,
+    })),
+  anthropic: z
+    .object({ type: z.literal("content_block_delta"), delta: z.object({ text: Text, thinking: Text }) })
+    .transform(({ delta }) => ({ text: delta.text, reasoning: delta.thinking })),
+  // Each of its events holds a sentence or more, and the usage so far.
+  google: z.never(),
+};
+
+/** Returns the body without its plain deltas, which go to `onDelta` as they arrive. */
+function takeDeltas(body: IncomingMessage, protocol: Protocol, hear: Listeners): ReadableStream<Uint8Array> {
+  let rest = "";
+  /** Once the SDK has been given text, it gets all that follows, or the two could change places. */
+  let isOpen = true;
+
+  const parser = createParser({
+    maxBufferSize: MAX_EVENT_LENGTH,
+    onError(error) {
+      if (error.type === "max-buffer-size-exceeded") throw error;
+    },
+    onEvent({ data }) {
+      const { text, reasoning } = (isOpen && DELTAS[protocol].safeParse(tryJson(data)).data) || {};
+      if (reasoning) hear.onDelta({ type: "reasoning", text: reasoning });
+      if (text) hear.onDelta({ type: "text", text });
+      if (text || reasoning) return;
+      if (/"(content|text|thinking|reasoning\w*|refusal)": ?("[^"]|\[\s*\{)/.test(data)) isOpen = false;
+      rest += `data: ${data.replaceAll("\n", "\ndata: ")}\n\n`;
+    },
+  });
+
+  return new ReadableStream({
+    start(stream) {
+      body.setEncoding("utf8").on("data", (text: string) => {
+        hear.onData(text);
+        try {
+          parser.feed(text);
+          if (rest !== "") stream.enqueue(Buffer.from(rest));
+          rest = "";
+        } catch (error) {
+          body.destroy(new Error(messageOf(error)));
+        }
+      });
+      finished(body)
+        .then(() => stream.close())
+        .catch((error: unknown) => stream.error(error));
+    },
+    cancel: () => void body.destroy(),
+  });
+}
+
+/** A `fetch` for the SDK's streamed calls, on `node:http`, whose chunks cost far less than a web stream's. It follows no redirect. */
+export function createStreamingFetch(protocol: Protocol, hear: Listeners): typeof fetch {
+  return async (url, { method, headers, body, signal } = {}) => {
+    const send = String(url).startsWith("https:") ? httpsRequest : httpRequest;
+    const options = {
+      method,
+      headers: Object.fromEntries(new Headers(headers)),
+      signal: signal ?? undefined,
+    };
+    const reply = await new Promise<IncomingMessage>((resolve, reject) =>
+      send(String(url), options, resolve).on("error", reject).end(body),
+    );
+
+    const status = reply.statusCode ?? 502;
+    const init = {
+      status,
+      headers: Object.entries(reply.headers).map(([name, value]): [string, string] => [name, String(value)]),
+    };
+    return new Response(
+      status === 200 ? takeDeltas(reply, protocol, hear) : (await readText(reply)) || null,
+      init,
+    );
+  };
+}
