@@ -13,7 +13,14 @@ import { type Limits, MB, measureDisk, type PassedLimit, startWatchdog } from ".
 
 const UNPRIVILEGED_UID = 1000;
 const STDERR_TAIL = 8000;
-const ARGS_FD = 3;
+const LIFELINE_FD = 3;
+const ARGS_FD = 4;
+
+/**
+ * `--die-with-parent` takes hold only once a sandbox is set up, so one that is starting would outlive a killed arena.
+ * This leaves a process in it that ends all the others when the arena's end of a pipe closes.
+ */
+const LIFELINE = `( { read -r _ <&${LIFELINE_FD}; kill -KILL -1; } & ); exec "$@" ${LIFELINE_FD}<&-`;
 
 export interface Launch {
   box: Box;
@@ -116,7 +123,17 @@ function commandLine(host: Host, launch: Launch, temporary: string, files: strin
   // The environment is set last, so that nothing in it, such as LD_PRELOAD, reaches a privileged program.
   const variables = Object.entries({ ...host.env, ...launch.env }).map(([name, value]) => `${name}=${value}`);
   const environment = ["env", "-i", `--chdir=${INSIDE.workspace}`, ...variables];
-  return { options, command: [...prefix, ...backstop, ...environment, ...launch.command] };
+  const tied = ["sh", "-c", LIFELINE, "sh"];
+  return { options, command: [...prefix, ...tied, ...backstop, ...environment, ...launch.command] };
+}
+
+/** The whole group, since the first process inside does not yet die with bubblewrap while it is starting. */
+function killGroup(pid: number | undefined): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
 }
 
 async function supervise(host: Host, launch: Launch, temporary: string): Promise<Exit> {
@@ -131,14 +148,14 @@ async function supervise(host: Host, launch: Launch, temporary: string): Promise
     detached: true,
   });
 
-  for (const [fd, content] of [launch.stdin, null, null, ...inputs].entries()) {
+  for (const [fd, content] of [launch.stdin, null, null, null, ...inputs].entries()) {
     const pipe = child.stdio[fd];
     // A program may exit without reading its input.
     if (content !== null && pipe instanceof Writable) pipe.on("error", () => {}).end(content);
   }
 
   const exit: Exit = { code: null, passedLimit: null, stderrTail: "" };
-  const kill = () => child.kill("SIGKILL");
+  const kill = () => killGroup(child.pid);
   const onPassed = (limit: PassedLimit) => {
     exit.passedLimit ??= limit;
     kill();
