@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { defineConfig } from "tsdown";
 import { licenceNotices } from "./scripts/licence-notices.js";
 
@@ -34,6 +35,8 @@ export default defineConfig([
       neverBundle: ["better-sqlite3", "pg-native"],
       onlyBundle: false,
     },
+    // Its CommonJS build, which prom-client asks for, has names that clash with the bundler's own.
+    alias: { "@opentelemetry/api": resolve("node_modules/@opentelemetry/api/dist/index.mjs") },
     plugins: [licenceNotices("licences.txt")],
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
     dts: false,

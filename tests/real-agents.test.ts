@@ -2,6 +2,7 @@
 
 import { join, resolve } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { builtIn } from "../src/agents/presets/built-in.ts";
 import { PRESETS } from "../src/agents/presets/index.ts";
 import { packageVersion } from "../src/config/package-file.ts";
 import { closeLater, openArena } from "./helpers/arena.ts";
@@ -49,7 +50,7 @@ beforeAll(async () => {
 
 const CASES = [
   ...PRESETS.map((preset) => ({ preset, api: preset.apis[0] })),
-  ...PRESETS[0].apis.slice(1).map((api) => ({ preset: PRESETS[0], api })),
+  ...builtIn.apis.slice(1).map((api) => ({ preset: builtIn, api })),
 ];
 
 describe.each(CASES)("$preset.title over $api", ({ preset, api }) => {
@@ -59,10 +60,11 @@ describe.each(CASES)("$preset.title over $api", ({ preset, api }) => {
     provider = closeLater(await startProvider(scriptedModel));
     const code = temporaryFolder();
     repo = createRepository(join(code, "sums"), { "add.js": "module.exports = (a, b) => a - b;\n" });
-    const agents = [1, 2].map((n) => ({
+    // The other side is the built-in agent, which starts in a fraction of the time.
+    const agents = [preset, builtIn].map(({ name }, n) => ({
       organization: "Hidden Maker",
       name: `Entrant ${n}`,
-      preset: preset.name,
+      preset: name,
       provider: PROTOCOLS[api],
       model: `secret-model-${n}`,
     }));
@@ -124,22 +126,19 @@ describe.each(CASES)("$preset.title over $api", ({ preset, api }) => {
       // Only a resumed session, and not a replayed one, still has the first round's tool results.
       expect(own.at(-1).turns.filter(({ role }) => role === "tool")).toHaveLength(3);
       expect(rounds.map(({ usage }) => usage.inputTokens).reduce((a, b) => a + b)).toBe(100 * own.length);
-      expect(contestant.agentVersion).toBe(preset.package?.version ?? packageVersion());
+      const pinned = contestant.name === "Entrant 0" ? preset.package?.version : undefined;
+      expect(contestant.agentVersion).toBe(pinned ?? packageVersion());
     }
   });
 
-  // The gateway ends such a round whatever the agent does, and the others take many seconds to start.
-  test.runIf(["built-in", "codex"].includes(preset.name))(
-    "a provider that answers 401 is never the agent's loss",
-    async () => {
-      provider.script = () => ({ status: 401, message: `The key ${KEY} is revoked` });
-      const battle = await voter.battle({ arena: "agent", prompt: "Fix it.", repo });
+  test("a provider that answers 401 is never the agent's loss", async () => {
+    provider.script = () => ({ status: 401, message: `The key ${KEY} is revoked` });
+    const battle = await voter.battle({ arena: "agent", prompt: "Fix it.", repo });
 
-      for (const round of bothRounds(battle)) {
-        expect(round).toMatchObject({ status: "failed", failure: "provider_key", text: "", timeline: [] });
-      }
-      expect(await voter.reveal(battle.id)).toMatchObject({ counted: false });
-      expect(JSON.stringify(await collect(voter.events(battle.id)))).not.toMatch(/revoked/);
-    },
-  );
+    for (const round of bothRounds(battle)) {
+      expect(round).toMatchObject({ status: "failed", failure: "provider_key", text: "", timeline: [] });
+    }
+    expect(await voter.reveal(battle.id)).toMatchObject({ counted: false });
+    expect(JSON.stringify(await collect(voter.events(battle.id)))).not.toMatch(/revoked/);
+  });
 });
