@@ -32,11 +32,13 @@ export async function pages() {
     const { page } = await open();
     await page.goto(`/battles/${id}`, { waitUntil: "commit" });
     // From the start of the navigation, with an empty cache, to the frame after both sides' first lines are there.
-    const painted = await page.waitForFunction(
-      `[...document.querySelectorAll("section[aria-label^=Side]")].filter((side) => side.textContent.includes("value1 =")).length === 2 &&
-        new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))`,
-    );
-    const ms = await painted.jsonValue();
+    const ms = await page.evaluate(`(async () => {
+      const sides = () => [...document.querySelectorAll("section[aria-label^=Side]")];
+      while (sides().filter((side) => side.textContent.includes("value1 =")).length < 2)
+        await new Promise(requestAnimationFrame);
+      await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+      return performance.now();
+    })()`);
     await page.context().close();
     return ms;
   });

@@ -2,6 +2,8 @@ import type { RatingsByTask } from "../ratings/by-task.ts";
 
 /** Past this many times the votes so far, an estimate says nothing. */
 const MAX_GROWTH = 25;
+/** Of two equals, one wins all of four tasks one time in eight, however many judges agree. */
+const MIN_TASKS = 5;
 
 function roughly(count: number): string {
   const step = 10 ** Math.max(0, Math.floor(Math.log10(count)) - 1) * (count >= 10 && count < 100 ? 5 : 1);
@@ -15,12 +17,15 @@ export function verdictOn(
 ): string {
   if (!lead) return "There is no vote yet.";
   const [leader, rival] = [labelOf(lead.leader), labelOf(lead.rival)];
-  if (tasks < 2) return "It is too early to call: one task cannot show which is better in general.";
+  const runnerUp = labelOf(contestants[1]?.name ?? "");
+  if (tasks < MIN_TASKS) {
+    return `It is too early to call: that takes votes on at least ${MIN_TASKS} tasks, so on ${MIN_TASKS - tasks} more.`;
+  }
   if (lead.points > lead.margin)
-    return `${leader} beats ${labelOf(contestants[1]?.name ?? "")}${contestants.length > 2 ? " and all the rest" : ""}.`;
+    return `${leader} beats ${runnerUp}${contestants.length > 2 ? " and all the rest" : ""}.`;
 
   const growth = (lead.margin / lead.points) ** 2 - 1;
-  const opening = `${leader} and ${rival} are too close to call`;
+  const opening = rival === runnerUp ? `${leader} and ${rival} are too close to call` : `${leader} leads, but is not yet sure to beat ${rival}`;
   if (!(growth < MAX_GROWTH)) return `${opening}: they are so level that more votes may never part them.`;
   const more = (count: number, noun: string) => `${roughly(Math.max(2, Math.ceil(count * growth)))} ${noun}`;
   return `${opening}: about ${more(votes, "more votes")}${lead.needsTasks ? `, on ${more(tasks, "new tasks")},` : ""} would settle it if the lead holds.`;

@@ -210,6 +210,12 @@ test("hostile output stays text, 5,000 chunks arrive whole, and a phone shows on
   await page.getByLabel("B · Stopped").check();
   expect([await side(page, "A").isVisible(), await side(page, "B").isVisible()]).toEqual([false, true]);
   expect(await page.evaluate(() => document.querySelector("main").scrollWidth)).toBe(390);
+
+  const about = page.getByRole("link", { name: "About" });
+  await button(page, "Menu").click();
+  await about.click();
+  await page.getByRole("heading", { name: "The rules" }).waitFor();
+  expect(await about.isVisible()).toBe(false);
   expect(problems).toEqual([]);
 });
 

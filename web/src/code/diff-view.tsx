@@ -1,4 +1,4 @@
-import { memo, useCallback, useMemo, useState } from "react";
+import { memo, useCallback, useDeferredValue, useMemo, useState } from "react";
 import { Fold } from "../ui/fold.tsx";
 import { CodeLine, useTokens } from "./highlight.tsx";
 import { type DiffFile, type DiffRow, parseDiff } from "./parse-diff.ts";
@@ -15,8 +15,16 @@ const ROW_STYLES = {
   gap: { className: "bg-panel text-muted", sign: "" },
 };
 
+interface ChunkProps {
+  rows: DiffRow[];
+  language: string | undefined;
+  /** The others are filled in after the first paint. */
+  isFirst: boolean;
+}
+
 /** The browser lays out a chunk only when it nears the screen, and only then is it highlighted. */
-function Chunk({ rows, language }: { rows: DiffRow[]; language: string | undefined }) {
+function Chunk({ rows, language, isFirst }: ChunkProps) {
+  const isDrawn = useDeferredValue(true, isFirst);
   const [isSeen, setSeen] = useState(false);
   const watch = useCallback((element: HTMLDivElement) => {
     const observer = new IntersectionObserver(
@@ -30,11 +38,10 @@ function Chunk({ rows, language }: { rows: DiffRow[]; language: string | undefin
     isSeen ? language : undefined,
   );
 
+  const height = rows.length * ROW_HEIGHT_PX;
+  if (!isDrawn) return <div style={{ height }} />;
   return (
-    <div
-      ref={watch}
-      style={{ contentVisibility: "auto", containIntrinsicHeight: `auto ${rows.length * ROW_HEIGHT_PX}px` }}
-    >
+    <div ref={watch} style={{ contentVisibility: "auto", containIntrinsicHeight: `auto ${height}px` }}>
       {[...rows.entries()].map(([place, row]) => (
         <div
           key={place}
@@ -60,7 +67,8 @@ export function LineCounts({ additions, deletions }: { additions: number; deleti
   );
 }
 
-function FileDiff({ file: { path, notes, rows }, open }: { file: DiffFile; open: boolean }) {
+/** `rowsAbove` is null for a file that starts closed. */
+function FileDiff({ file: { path, notes, rows }, rowsAbove }: { file: DiffFile; rowsAbove: number | null }) {
   const count = (kind: DiffRow["kind"]) => rows.filter((row) => row.kind === kind).length;
   const starts = Array.from(
     { length: Math.ceil(rows.length / ROWS_PER_CHUNK) },
@@ -76,7 +84,7 @@ function FileDiff({ file: { path, notes, rows }, open }: { file: DiffFile; open:
   return (
     <div data-path={path}>
       <Fold
-        open={open}
+        open={rowsAbove !== null}
         summary={summary}
         className="card overflow-clip"
         summaryClassName="sticky top-0 z-10 bg-panel px-2 py-1.5 -outline-offset-2"
@@ -87,6 +95,7 @@ function FileDiff({ file: { path, notes, rows }, open }: { file: DiffFile; open:
               key={start}
               rows={rows.slice(start, start + ROWS_PER_CHUNK)}
               language={path.split(/[./]/).at(-1)}
+ isFirst={(rowsAbove ?? 0) + start < ROWS_PER_CHUNK}
             />
           ))}
         </div>
@@ -100,15 +109,15 @@ export const DiffView = memo(function DiffView({ patch, empty }: { patch: string
   if (files.length === 0) return <p className="text-muted">{empty}</p>;
 
   let openRows = 0;
-  const fits = ({ rows }: DiffFile) => {
-    if (openRows + rows.length > MAX_OPEN_ROWS) return false;
+  const place = ({ rows }: DiffFile) => {
+    if (openRows + rows.length > MAX_OPEN_ROWS) return null;
     openRows += rows.length;
-    return true;
+    return openRows - rows.length;
   };
   return (
     <div className="flex flex-col gap-2">
       {files.map((file) => (
-        <FileDiff key={`${file.path} ${file.notes}`} file={file} open={fits(file)} />
+        <FileDiff key={`${file.path} ${file.notes}`} file={file} rowsAbove={place(file)} />
       ))}
     </div>
   );

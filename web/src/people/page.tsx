@@ -15,7 +15,7 @@ import { Section } from "../ui/page.tsx";
 
 const ROLE_OPTIONS = ROLES.map((role) => [role, role] as const);
 
-export const PeoplePage = requires("admin", function People() {
+export const PeoplePage = requires("admin", function People({ person }) {
   const { signUp } = useSession();
   const [search, setSearch] = useState("");
   const query = useQuery({
@@ -53,7 +53,7 @@ export const PeoplePage = requires("admin", function People() {
           <SelectField label="Role" name="role" options={ROLE_OPTIONS} className="input w-40" />
         </Form>
       </Section>
-      <Section title="Accounts" lead="The first 200 that match.">
+      <Section title="Accounts" lead="Up to 200 are listed. Search to find the others.">
         <input
           type="search"
           aria-label="Search by address"
@@ -71,7 +71,7 @@ export const PeoplePage = requires("admin", function People() {
                   <span className="wrap-anywhere min-w-0 grow basis-56">
                     {email} <StandingTags {...standing} />
                   </span>
-                  <VoterActions voter={{ id, email, ...standing }} />
+                  {id !== person.id && <VoterActions voter={{ id, email, ...standing }} />}
                   <button
                     type="button"
                     className="button button-quiet"

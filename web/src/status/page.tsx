@@ -94,8 +94,8 @@ export const StatusPage = requires("admin", function ArenaStatus() {
                       </>
                     ),
                     Rounds: ({ rounds }) => rounds,
-                    "Provider failed": ({ providerFailures }) => providerFailures,
-                    "Itself failed": ({ ownFailures }) => ownFailures,
+                    "Provider failures": ({ providerFailures }) => providerFailures,
+                    "Own failures": ({ ownFailures }) => ownFailures,
                     Today: ({ dollarsToday }) => (dollarsToday === null ? "No price" : dollars(dollarsToday)),
                     Health: (row) => <Health {...row} />,
                   }}

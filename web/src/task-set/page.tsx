@@ -17,7 +17,8 @@ import { Report } from "./report.tsx";
 function describeRuns({ state, spent, budget }: SetProgress): string {
   const money =
     spent > 0 || budget ? ` ${dollars(spent)} spent${budget ? ` of ${dollars(budget)}` : ""}.` : "";
-  return `${SET_STATE_NAMES[state]}.${money} How a run went is not shown here, since that would tell a judge whose it is.`;
+  const opening = state === "finished" ? "All have ended" : SET_STATE_NAMES[state];
+  return `${opening}.${money} How each went is not shown, since that would tell a judge whose it is.`;
 }
 
 export const TaskSetPage = requires("voter", function TaskSet({ person }) {

@@ -17,7 +17,7 @@ type Row = SetReport["contestants"][number];
 
 function Interval({ bar }: { bar: ReturnType<typeof intervalBar> }) {
   return (
-    <svg width="160" height="12" aria-hidden="true" className="text-accent">
+    <svg height="12" aria-hidden="true" className="w-14 text-accent sm:w-40">
       {bar && <line x1={bar.low} x2={bar.high} y1="6" y2="6" stroke="currentColor" strokeWidth="2" />}
       {bar && <circle cx={bar.points} cy="6" r="4" fill="currentColor" />}
     </svg>

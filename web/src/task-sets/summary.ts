@@ -5,7 +5,7 @@ export const SET_STATE_NAMES = {
   running: "Running",
   paused: "Paused",
   out_of_budget: "Out of budget",
-  finished: "Has run",
+  finished: "Finished",
 };
 
 export const AUDIENCE_OPTIONS = [

@@ -65,7 +65,9 @@ function Breakdown({
             );
           })}
         </div>
-        <p className="text-muted text-xs">{daySpan(spans[0]?.from ?? "", spans.at(-1)?.to ?? "")}</p>
+        <p className="flex justify-between text-muted text-xs">
+<span>{daySpan(spans[0]?.from ?? "", spans.at(-1)?.to ?? "")}</span>
+<span>Full height is {count(busiest, "vote")}</span></p>
       </div>
       <ul>
         {rows.map(({ name, votes, colour, shown }) => (
