@@ -137,5 +137,10 @@ test("a banned person can only take or delete their data, and deleting it does n
   expect((await admin.get("/people?search=E@example")).people).toContainEqual(
     expect.objectContaining({ email: account.email, banned: true }),
   );
-  expect((await admin.call("DELETE", "/account", { confirm: "delete" })).body.error.code).toBe("last_admin");
+  for (const setAside of [false, true]) {
+    if (setAside) await admin.post(`/review/voters/${admin.person.id}`, { setAside });
+    expect((await admin.call("DELETE", "/account", { confirm: "delete" })).body.error.code).toBe(
+      "last_admin",
+    );
+  }
 });

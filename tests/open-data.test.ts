@@ -162,7 +162,7 @@ test("new terms must be accepted anew, and battles under terms without consent s
   const { provider, arena, voter } = await openChatArena();
   await play(voter);
   await arena.close();
-  const terms = { version: 2, points: ["Nothing is published."], allowsPublication: false };
+  const terms = { version: "2", points: ["Nothing is published."], allowsPublication: false };
   const config = { providers: provider.config, models: [model("Alpha"), model("Beta")], terms };
   const reopened = await openArena(config, arena.place);
   arena.url = reopened.url;

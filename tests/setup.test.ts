@@ -1,6 +1,10 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { loadConfig } from "../src/config/load-config.ts";
+import { listContestants } from "../src/contestants/pool.ts";
 import { closeLater, model, openArena } from "./helpers/arena.ts";
+import { withConfig } from "./helpers/cli.ts";
 import { bothRounds } from "./helpers/client.ts";
 import { KEY, startProvider } from "./helpers/provider.ts";
 
@@ -108,4 +112,27 @@ test("a key that merely happens to be in the environment is never sent", async (
     );
     expect(bothRounds(await (await arena.signIn()).battle())[0].failure).toBe("provider_key");
   }
+});
+
+test("a preset is the same contestant, however its name is written", async () => {
+  const entry = { organization: "A", name: "B", provider: "anthropic", model: "m" };
+  const open = (preset, place) =>
+    openArena({ providers: provider.config, agents: [{ ...entry, preset }] }, place);
+  const first = await open("claude");
+  await first.close();
+  const { db } = await open("Claude Code", first.place);
+  const stored = (await listContestants(db)).filter(({ name }) => name === "B");
+  expect(stored).toMatchObject([{ status: "active", spec: { preset: "claude" } }]);
+});
+
+test("config values that only look like numbers stay as they were typed", async () => {
+  const folder = withConfig(`
+sandbox: { env: { PYTHON: 3.10, CI: true, EMPTY: } }
+identityProviders: { hub: { type: github, clientId: 1234567890123456789, clientSecretEnv: SECRET } }
+terms: { version: 1.10, allowsPublication: false, points: [Be kind.] }`);
+  expect(await loadConfig(join(folder, "arena.yaml"))).toMatchObject({
+    sandbox: { env: { PYTHON: "3.10", CI: "true", EMPTY: "" } },
+    identityProviders: { hub: { clientId: "1234567890123456789" } },
+    terms: { version: "1.10" },
+  });
 });

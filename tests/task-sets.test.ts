@@ -266,3 +266,31 @@ test("only a member can choose the pair, and that battle does not count", async 
     expect.stringContaining("chosen"),
   ]);
 });
+
+test.each([true, false])(
+  "automatic ties are exported only under terms that allow it: %s",
+  async (allowsPublication) => {
+    const { provider, arena, voter } = await openChatArena({
+      terms: { version: "2", points: ["Ours."], allowsPublication },
+    });
+    provider.script = () => ({ text: "The same." });
+    const { id } = await run(voter, {});
+    await (await arena.signIn("admin")).put(`/task-sets/${id}/counts`, { counts: true });
+    expect((await arena.anyone.get("/leaderboard")).votes).toBe(2);
+    const exported = await (await arena.anyone.raw("/data/votes.jsonl")).text();
+    expect(exported.split("\n").filter(Boolean)).toHaveLength(allowsPublication ? 2 : 0);
+  },
+);
+
+test("a task's other attempts are paired when its last run has been cut off too often", async () => {
+  const { provider, arena, voter } = await openChatArena({ models: MODELS });
+  provider.script = (call) => ({ ...ranked(call), ...(call.model.startsWith("g") && { ending: "hang" }) });
+  const { id } = await create(voter, { tasks: tasksOf(1) });
+  await untilSet(voter, id, ({ runs }) => runs.finished === 2 && runs.running === 1);
+  await arena.db
+    .updateTable("rounds")
+    .set({ run: 60, workerId: "gone" })
+    .where("status", "=", "running")
+    .execute();
+  expect(await untilSet(voter, id)).toMatchObject({ runs: { finished: 2, failed: 1 }, pairs: 1 });
+});

@@ -93,6 +93,10 @@ test("`tasks run` needs no server, refuses a faulty file before anything runs, a
     stderr: expect.stringMatching(/^sets\/t.yaml, line 3: "repo": .*missing does not exist/),
   });
 
+  createRepository(join(cwd, "next.js"), { "a.js": "1" });
+  writeFiles(cwd, { "dotted.yaml": "- prompt: Fix it\n  repo: next.js\n" });
+  expect(await cli(["tasks", "run", "dotted.yaml", "--dry-run"], { cwd })).toMatchObject({ code: 0 });
+
   writeFiles(cwd, { "sets/t.yaml": "- prompt: Fix it\n  repo: ../shop\n" });
   expect(await run()).toMatchObject({ code: 0, stdout: expect.stringContaining("2 runs finished") });
   writeFiles(cwd, { "sets/t.yaml": "- prompt: And this\n- prompt: Fix it\n  repo: ../shop\n" });

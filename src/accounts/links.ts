@@ -2,12 +2,13 @@
 
 import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
+import { DAY_MS } from "../protocol/time.ts";
 import type { Role } from "../protocol/vocabulary.ts";
 import type { Db } from "../store/store.ts";
 import { ensurePerson, selectPeople } from "./people.ts";
 import { hashToken, newToken } from "./tokens.ts";
 
-const LIFETIME_MS = 7 * 24 * 3600_000;
+const LIFETIME_MS = 7 * DAY_MS;
 const OWNER = { id: "owner", email: "owner@arena.invalid", role: "admin" } as const;
 
 type NewLink = { kind: "invitation"; role: Role } | { kind: "owner" | "reset"; personId: string };

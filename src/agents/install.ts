@@ -6,6 +6,7 @@ import { type Box, createBox, handOver, removeTree } from "../sandbox/box.ts";
 import { exists, runCommand } from "../sandbox/host-command.ts";
 import { INSIDE } from "../sandbox/inside.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
+import { requireSandbox } from "../sandbox/sandbox.ts";
 import { runShell } from "../sandbox/shell.ts";
 import type { Preset } from "./driver.ts";
 
@@ -23,16 +24,6 @@ export function presetFolder(folder: DataFolder, preset: Preset): string {
 
 export async function isInstalled(folder: DataFolder, preset: Preset): Promise<boolean> {
   return preset.package === null || exists(presetFolder(folder, preset));
-}
-
-export function requireSandbox({ problem }: Sandbox): void {
-  if (problem) {
-    throw new ArenaError(
-      503,
-      "no_sandbox",
-      `There is no sandbox for agents. ${problem.cause} ${problem.remedy}`,
-    );
-  }
 }
 
 /** Takes what was installed in a box back from the box's user, and puts it in place for every sandbox to read. */

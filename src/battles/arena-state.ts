@@ -3,11 +3,11 @@ import { timeLimit } from "../contestants/time-limits.ts";
 import type { Session } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { Arena } from "../protocol/vocabulary.ts";
-import { readyPool } from "./draw.ts";
-import type { BattleServices } from "./services.ts";
+import { readyPool } from "./ready-pool.ts";
+import type { ArenaServices } from "./services.ts";
 
 /** What a voter should know about an arena before typing a task. */
-export async function arenaState(services: BattleServices, arena: Arena): Promise<Session["arenas"][Arena]> {
+export async function arenaState(services: ArenaServices, arena: Arena): Promise<Session["arenas"][Arena]> {
   const unavailable = await readyPool(services, arena).then(
     () => null,
     (error: unknown) => (error instanceof ArenaError ? error.message : Promise.reject(error)),

@@ -16,7 +16,7 @@ import { canTake } from "./eligibility.ts";
 import { appendEvents, type Seat } from "./events.ts";
 import { lockBattle } from "./load.ts";
 import { addAttempt, queueRounds, requeueRound } from "./queue-rounds.ts";
-import type { BattleServices } from "./services.ts";
+import type { ArenaServices } from "./services.ts";
 
 const RETRY_DELAY_MS = 250;
 const MAX_RETRY_DELAY_MS = 30_000;
@@ -152,12 +152,20 @@ async function noteHealth(write: Write, attemptId: string, { status, trouble }: 
     await noteProviderFailure(write, contestantId, trouble.failure);
 }
 
+export interface EndedAttempt {
+  setId: string | null;
+  attemptId: string;
+}
+
+/** Called in the transaction that ends a round for good. */
+export type OnEnded = (write: Write, ended: EndedAttempt) => Promise<void>;
+
 /** Records how a run ended. Does nothing if the round has been given to a later run since. */
 export async function endRound(
-  services: BattleServices,
+  services: ArenaServices,
   run: Run,
   result: RoundResult,
-  onEnded: (write: Write, attemptId: string) => Promise<void>,
+  onEnded: OnEnded,
 ): Promise<void> {
   // A stall ends as timed out. It has used up the time of the round, so whether to wait again is for the voter.
   const fault = result.status === "failed" && result.trouble ? FAILURES[result.trouble.failure].fault : null;
@@ -194,6 +202,6 @@ export async function endRound(
       (await redraw(write, run.seat, round.prompt, candidates, services.privateWorker));
     if (isRedrawn) return;
     await announceEnd(write, run, ending);
-    await onEnded(write, round.attemptId);
+    await onEnded(write, { setId: run.setId, attemptId: round.attemptId });
   });
 }

@@ -1,5 +1,5 @@
 import { flagOffTopic } from "../moderation/flags.ts";
-import { judgePrompt } from "../moderation/guardrail.ts";
+import { screenPrompt } from "../moderation/guardrail.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { FollowUp } from "../protocol/battle.ts";
 import { followUpObstacle, standsFailed } from "../protocol/battle-rules.ts";
@@ -7,7 +7,7 @@ import { hasEnded, SIDES, type Side } from "../protocol/vocabulary.ts";
 import { admit, type Demand, refuseOverLimits } from "../spending/quota.ts";
 import { type Action, actOnBattle, type LoadedBattle, loadOwnBattle, requireOpen } from "./load.ts";
 import { queueRounds, requeueRound } from "./queue-rounds.ts";
-import type { BattleServices } from "./services.ts";
+import type { ArenaServices } from "./services.ts";
 
 const MAX_ROUNDS = 50;
 
@@ -32,7 +32,7 @@ function targetsIn(battle: LoadedBattle, to: FollowUp["to"]) {
 }
 
 /** Asks the guardrail, but only about a follow-up that could be sent. */
-async function judgeFollowUp(services: BattleServices, action: Action, { to, prompt }: FollowUp) {
+async function screenFollowUp(services: ArenaServices, action: Action, { to, prompt }: FollowUp) {
   const { store, config } = services;
   const battle = await store.read((db) => loadOwnBattle(db, action));
   const demand = demandOf(action, battle, targetsIn(battle, to).length);
@@ -43,16 +43,16 @@ async function judgeFollowUp(services: BattleServices, action: Action, { to, pro
     .select("prompt")
     .where("id", "=", battle.taskId)
     .executeTakeFirstOrThrow();
-  return judgePrompt(services, { prompt, earlierTask: task.prompt });
+  return screenPrompt(services, { prompt, earlierTask: task.prompt });
 }
 
 /** Rule 3: a follow-up goes to one side or to both. If either cannot take it, neither gets it. */
 export async function sendFollowUp(
-  services: BattleServices,
+  services: ArenaServices,
   action: Action,
   followUp: FollowUp,
 ): Promise<void> {
-  const verdict = await judgeFollowUp(services, action, followUp);
+  const verdict = await screenFollowUp(services, action, followUp);
   await actOnBattle(services.store, action, async (write, battle) => {
     const targets = targetsIn(battle, followUp.to);
     if (!battle.practice) await admit(write, services.config, demandOf(action, battle, targets.length));
@@ -62,7 +62,7 @@ export async function sendFollowUp(
 }
 
 /** Rule 5: the voter can send a round again that failed through no fault of its contestant. */
-export function resendRound({ store, config }: BattleServices, action: Action, side: Side): Promise<void> {
+export function resendRound({ store, config }: ArenaServices, action: Action, side: Side): Promise<void> {
   return actOnBattle(store, action, async (write, battle) => {
     requireOpen(battle);
     const round = battle.sides[side].rounds.at(-1);

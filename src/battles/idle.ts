@@ -1,4 +1,5 @@
-import { hasEnded, SIDES } from "../protocol/vocabulary.ts";
+import { isWorking } from "../protocol/battle-rules.ts";
+import { DAY_MS } from "../protocol/time.ts";
 import type { Store } from "../store/store.ts";
 import { closeBattle } from "./close.ts";
 import { lockBattle } from "./load.ts";
@@ -6,7 +7,7 @@ import { reveal } from "./reveal.ts";
 import { votesOn } from "./vote.ts";
 
 const REVEAL_AFTER_MS = 30 * 60_000;
-const EXPIRE_AFTER_MS = 24 * 3600_000;
+const EXPIRE_AFTER_MS = DAY_MS;
 
 /** Rule 7: an idle battle with a vote is revealed after 30 minutes, and one with none is closed after a day. */
 export async function closeIdleBattles(store: Store, now = Date.now()): Promise<void> {
@@ -27,8 +28,7 @@ export async function closeIdleBattles(store: Store, now = Date.now()): Promise<
   for (const { id, activeAt } of due) {
     await store.write(async (write) => {
       const battle = await lockBattle(write, id);
-      const isWorking = SIDES.some((side) => !battle.sides[side].rounds.every(hasEnded));
-      if (battle.state !== "open" || battle.activeAt !== activeAt || isWorking) return;
+      if (battle.state !== "open" || battle.activeAt !== activeAt || isWorking(battle)) return;
       const hasVote = (await votesOn(write.db, id)).length > 0;
       await (hasVote ? reveal(write, battle) : closeBattle(write, battle, "expired"));
     });

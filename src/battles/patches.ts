@@ -6,7 +6,7 @@ import { fromJson } from "../store/json.ts";
 import type { Db } from "../store/store.ts";
 import { lensFor } from "./blind-view.ts";
 import { loadVisibleBattle } from "./load.ts";
-import type { BattleServices } from "./services.ts";
+import type { ArenaServices } from "./services.ts";
 
 /** A side's workspace after a round, or after its latest. */
 export interface Moment {
@@ -29,7 +29,7 @@ export function patchBy(db: Db, attemptId: string, round: number) {
 
 /** The patch that leads to a moment: from the task's starting state, or from another moment. */
 export async function viewPatch(
-  { store: { db }, repositories, sandbox }: BattleServices,
+  { store: { db }, repositories, sandbox }: ArenaServices,
   { viewer, battleId }: { viewer: Person | null; battleId: string },
   range: { from?: Moment | undefined; to: Moment },
 ): Promise<Buffer> {

@@ -1,7 +1,14 @@
 import { fromJson } from "../store/json.ts";
 import type { Store } from "../store/store.ts";
 import { claimRound, seatOf } from "./claim-round.ts";
-import { announceEnd, arenaFailure, lockRun, type RoundResult, saveResult } from "./end-round.ts";
+import {
+  announceEnd,
+  arenaFailure,
+  lockRun,
+  type OnEnded,
+  type RoundResult,
+  saveResult,
+} from "./end-round.ts";
 import { outputSoFar } from "./events.ts";
 import { requeueRound, selectQueued } from "./queue-rounds.ts";
 
@@ -13,6 +20,7 @@ const STRANDED_AFTER_MS = 120_000;
 export async function recoverRounds(
   store: Store,
   own: { workerId: string; roundIds: Set<string> },
+  onEnded: OnEnded,
 ): Promise<void> {
   const interrupted = await store.db
     .selectFrom("rounds")
@@ -45,6 +53,7 @@ export async function recoverRounds(
       const result: RoundResult = isWhole ? { ...failure, status: "stopped", trouble: null } : failure;
       await saveResult(write, run.roundId, result);
       await announceEnd(write, run, result);
+      await onEnded(write, { setId: run.setId, attemptId: round.attemptId });
     });
   }
 }

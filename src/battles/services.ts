@@ -9,7 +9,7 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Store } from "../store/store.ts";
 
 /** What it takes to hold battles. */
-export interface BattleServices {
+export interface ArenaServices {
   config: Config;
   log: Logger;
   /** What has happened in this process, for its metrics. */

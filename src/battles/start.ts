@@ -1,6 +1,6 @@
 import { currentTerms, requireTerms } from "../accounts/terms.ts";
 import { flagOffTopic } from "../moderation/flags.ts";
-import { judgeLocally, judgePrompt } from "../moderation/guardrail.ts";
+import { screenLocally, screenPrompt } from "../moderation/guardrail.ts";
 import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { NewBattle } from "../protocol/battle.ts";
@@ -8,18 +8,15 @@ import { hasRole, PRACTICE_REPOSITORY, SIDES } from "../protocol/vocabulary.ts";
 import { admit, refuseOverLimits } from "../spending/quota.ts";
 import { newId } from "../store/ids.ts";
 import { bit } from "../store/tables.ts";
-import { choosePair, drawPair, namedIn, readyPool } from "./draw.ts";
+import { choosePair, drawPair } from "./draw.ts";
 import { poolFor } from "./eligibility.ts";
 import { addAttempt, queueRounds } from "./queue-rounds.ts";
-import type { BattleServices } from "./services.ts";
+import { namedIn, readyPool } from "./ready-pool.ts";
+import type { ArenaServices } from "./services.ts";
 import { draftTask, insertTask, prepareTask } from "./tasks.ts";
 
 /** Rules 1 and 2: draws two contestants and gives them one task. Returns the battle's id. */
-export async function startBattle(
-  services: BattleServices,
-  voter: Person,
-  input: NewBattle,
-): Promise<string> {
+export async function startBattle(services: ArenaServices, voter: Person, input: NewBattle): Promise<string> {
   const { store, config } = services;
   await requireTerms(services, voter.id);
   const pool = await readyPool(services, input.arena);
@@ -37,7 +34,7 @@ export async function startBattle(
     repo: input.repo,
     attachments: input.attachments.map(({ name }) => name),
   };
-  const verdict = pool.practice ? judgeLocally(question) : await judgePrompt(services, question);
+  const verdict = pool.practice ? screenLocally(question) : await screenPrompt(services, question);
   const draft = { ...unjudged, needs: { ...unjudged.needs, category: input.category ?? verdict.category } };
   const draw = chosen
     ? choosePair(poolFor(chosen, draft.needs))

@@ -1,5 +1,5 @@
 import type { Person } from "../protocol/account.ts";
-import { hasEnded, SIDES } from "../protocol/vocabulary.ts";
+import { isWorking } from "../protocol/battle-rules.ts";
 import { watch } from "../store/bus.ts";
 import type { Store } from "../store/store.ts";
 import { lensFor } from "./blind-view.ts";
@@ -8,9 +8,7 @@ import { type LoadedBattle, loadBattle } from "./load.ts";
 
 const HEARTBEAT_MS = 15_000;
 
-function isOver({ state, sides }: LoadedBattle): boolean {
-  return state !== "open" && SIDES.every((side) => sides[side].rounds.every(hasEnded));
-}
+const isOver = (battle: LoadedBattle) => battle.state !== "open" && !isWorking(battle);
 
 /**
  * A battle's events after a number, in batches, until nothing more can happen in it.

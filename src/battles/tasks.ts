@@ -19,7 +19,7 @@ import type { Write } from "../store/store.ts";
 import { bit } from "../store/tables.ts";
 import type { TaskNeeds } from "../store/values.ts";
 import { attachmentText, isImage, readAttachments } from "./attachments.ts";
-import type { BattleServices } from "./services.ts";
+import type { ArenaServices } from "./services.ts";
 
 /** The share of the smaller window's room that a context may fill. The rest is for follow-ups. */
 const CONTEXT_SHARE = 0.75;
@@ -37,7 +37,7 @@ function forContext(
 
 /** What a task on this link would start from. What it fetches and builds is kept, so that the battle starts sooner. */
 export function previewRepository(
-  { repositories, config }: BattleServices,
+  { repositories, config }: ArenaServices,
   person: Person,
   request: PreviewRequest,
 ): Promise<RepositoryPreview> {
@@ -90,7 +90,7 @@ export async function draftTask(input: NewBattle): Promise<Draft> {
 
 /** Built once, to fit the smaller window, so that every contestant gets the same. An agent reads attachments as files. */
 export async function contextFor(
-  { repositories, config }: BattleServices,
+  { repositories, config }: ArenaServices,
   draft: Draft,
   repository: Omit<OpenRepository, "isPrivate"> | null,
   contestants: Contestant[],
@@ -121,7 +121,7 @@ export async function contextFor(
 
 /** Fetches and pins a task's repository and builds its context, so that it is refused before anything runs. */
 export async function prepareTask(
-  services: BattleServices,
+  services: ArenaServices,
   author: Person,
   draft: Draft,
   contestants: Contestant[],

@@ -30,10 +30,15 @@ export function progressOf(battle: Battle, side: Side): string {
 }
 
 function paintPatch(patch: string): string {
-  const styles = { "+": "green", "-": "red", "@": "cyan" } as const;
-  return printable(patch).replace(/^[-+@].*/gm, (line) =>
-    paint(styles[line[0] as keyof typeof styles], line),
-  );
+  return printable(patch)
+    .replace(/^\+.*/gm, (line) => paint("green", line))
+    .replace(/^-.*/gm, (line) => paint("red", line))
+    .replace(/^@.*/gm, (line) => paint("cyan", line));
+}
+
+function describeCheck(passed: boolean, before: { passed: boolean } | null | undefined): string {
+  const now = passed ? paint("green", "The check passed.") : paint("red", "The check failed.");
+  return before ? `${now} Before any change it ${before.passed ? "passed" : "failed"}.` : now;
 }
 
 export function describeSide(battle: Battle, side: Side, patch: string | null): string {
@@ -50,8 +55,7 @@ export function describeSide(battle: Battle, side: Side, patch: string | null): 
     round?.failure && FAILURES[round.failure].message,
     round?.failure === "setup_failed" && tail(battle.task.baseline?.setup?.log ?? ""),
     printable(round?.text ?? "").trim(),
-    check &&
-      `${check.passed ? paint("green", "The check passed") : paint("red", "The check failed")}${before ? `. Before any change it ${before.passed ? "passed" : "failed"}` : ""}.`,
+    check && describeCheck(check.passed, before),
     check && !check.passed && tail(check.log),
     patch !== null && (paintPatch(patch).trimEnd() || "No file was changed."),
     leftOut.length > 0 && printable(`Left out of the patch: ${leftOut.join(", ")}`),

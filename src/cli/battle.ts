@@ -9,22 +9,15 @@ import { sendFollowUp } from "../battles/follow-up.ts";
 import type { Action } from "../battles/load.ts";
 import { viewPatch } from "../battles/patches.ts";
 import { revealBattle } from "../battles/reveal.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { startBattle } from "../battles/start.ts";
 import { viewBattle } from "../battles/view.ts";
 import { castVote } from "../battles/vote.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { type Battle, FollowUp, NewBattle } from "../protocol/battle.ts";
+import { isWorking } from "../protocol/battle-rules.ts";
 import { parseInput } from "../protocol/parse-input.ts";
-import {
-  type Arena,
-  hasEnded,
-  type Outcome,
-  PRACTICE_REPOSITORY,
-  SIDES,
-  type Side,
-} from "../protocol/vocabulary.ts";
-import { isLink } from "../repos/link.ts";
+import { type Arena, type Outcome, SIDES, type Side } from "../protocol/vocabulary.ts";
 import { applyToWorkingTree, snapshotWorkingTree, type WorkingTree } from "../repos/working-tree.ts";
 import { listen } from "../server/listen.ts";
 import { answerRequests } from "../server/start-arena.ts";
@@ -32,6 +25,7 @@ import { watch } from "../store/bus.ts";
 import { type Asker, createAsker } from "./ask.ts";
 import { describeReveal, describeSide, progressOf } from "./battle-text.ts";
 import { nextSignal } from "./lifetime.ts";
+import { meansFolder } from "./means-folder.ts";
 import type { PlaceOptions } from "./place.ts";
 import { printable } from "./printable.ts";
 import { usualArena, withServices } from "./with-services.ts";
@@ -46,7 +40,7 @@ interface Options extends PlaceOptions {
 }
 
 interface Sitting extends Asker {
-  services: BattleServices;
+  services: ArenaServices;
   action: Action;
   signal: AbortSignal;
 }
@@ -62,7 +56,6 @@ const ANSWERS = new Map<string, Outcome>([
 const LINGER_MS = 3000;
 const QUESTION = "Which is better? [a], [b], [t]ie, [x] both are bad, [f]ollow up, [q]uit:";
 
-const isIdle = ({ sides }: Battle) => SIDES.every((side) => sides[side].rounds.every(hasEnded));
 const patchOf = ({ services, action }: Sitting, side: Side) =>
   viewPatch(services, { viewer: action.voter, battleId: action.battleId }, { to: { side } });
 
@@ -84,36 +77,39 @@ async function follow(
   throw signal.reason;
 }
 
-async function voteInTerminal(sitting: Sitting): Promise<void> {
-  const { services, action } = sitting;
-  for (let isNew = true; ; ) {
-    if (isNew) {
-      const battle = await follow(sitting, isIdle);
-      for (const side of SIDES)
-        console.log(
-          describeSide(battle, side, battle.arena === "agent" ? String(await patchOf(sitting, side)) : null),
-        );
-    }
-    const answer = (await sitting.ask(QUESTION))?.toLowerCase() ?? "q";
-    const outcome = ANSWERS.get(answer);
-    if (outcome)
-      return castVote(services.store, action, { outcome }).then(() => revealBattle(services.store, action));
-    if (answer === "q") return;
-
-    const prompt = answer === "f" ? await sitting.ask("To both sides:") : null;
-    isNew =
-      Boolean(prompt) &&
-      (await sendFollowUp(services, action, parseInput(FollowUp, { to: "both", prompt })).then(
-        () => true,
-        sayRefusal,
-      ));
+async function showResults(sitting: Sitting): Promise<void> {
+  const battle = await follow(sitting, (now) => !isWorking(now));
+  for (const side of SIDES) {
+    const patch = battle.arena === "agent" ? String(await patchOf(sitting, side)) : null;
+    console.log(describeSide(battle, side, patch));
   }
 }
 
-function sayRefusal(error: unknown): false {
-  if (!(error instanceof ArenaError)) throw error;
-  console.error(error.message);
-  return false;
+async function followUp(sitting: Sitting): Promise<void> {
+  const prompt = await sitting.ask("To both sides:");
+  if (!prompt) return;
+  try {
+    await sendFollowUp(sitting.services, sitting.action, parseInput(FollowUp, { to: "both", prompt }));
+  } catch (error) {
+    if (!(error instanceof ArenaError)) throw error;
+    return console.error(error.message);
+  }
+  await showResults(sitting);
+}
+
+async function voteInTerminal(sitting: Sitting): Promise<void> {
+  const { services, action } = sitting;
+  await showResults(sitting);
+  while (true) {
+    const answer = (await sitting.ask(QUESTION))?.toLowerCase() ?? "q";
+    const outcome = ANSWERS.get(answer);
+    if (outcome) {
+      await castVote(services.store, action, { outcome });
+      return revealBattle(services.store, action);
+    }
+    if (answer === "q") return;
+    if (answer === "f") await followUp(sitting);
+  }
 }
 
 function openInBrowser(url: string): void {
@@ -158,7 +154,7 @@ async function offerPatch(
   process.exitCode = 1;
 }
 
-async function admitOwner(services: BattleServices, asker: Asker) {
+async function admitOwner(services: ArenaServices, asker: Asker) {
   const owner = await ensureOwner(services.store.db);
   if (await hasAcceptedTerms(services, owner.id)) return owner;
   console.error(
@@ -197,7 +193,7 @@ export function battle(prompt: string, options: Options): Promise<void> {
       check,
       contestants,
     });
-    const isPath = repo !== undefined && !isLink(repo) && repo !== PRACTICE_REPOSITORY;
+    const isPath = repo !== undefined && meansFolder(repo, repo);
     const tree = isPath ? await snapshotWorkingTree(repo, folder, process.env) : null;
     const voter = await admitOwner(services, asker);
     const battleId = await startBattle(services, voter, { ...input, repo: tree?.snapshot ?? input.repo });

@@ -1,7 +1,6 @@
 import { wireApiFor } from "../agents/agent.ts";
 import { readinessProblem } from "../agents/readiness.ts";
 import { loadSecret } from "../config/secret.ts";
-import { listedContestants } from "../contestants/entries.ts";
 import { listContestants } from "../contestants/pool.ts";
 import { probeWireApi, testProvider } from "../contestants/probe-provider.ts";
 import { createProviders, type Providers } from "../contestants/providers.ts";
@@ -11,6 +10,7 @@ import { gitText } from "../sandbox/git.ts";
 import { exists } from "../sandbox/host-command.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";
 import type { ContestantSpec } from "../store/values.ts";
+import { listedContestants } from "../submissions/entries.ts";
 import { type Place, type PlaceOptions, withStore } from "./place.ts";
 
 /** `git apply --allow-empty` came with 2.35. */

@@ -30,7 +30,7 @@ const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 const arenaOption = (meaning: string) => new Option("--arena <arena>", meaning).choices(ARENAS);
 
 function asService(command: Command, drainSeconds: number): Command {
-  return withStore(command)
+  return withPlaceOptions(command)
     .option("--metrics <[host:]port>", "serve Prometheus metrics and readiness there", parseAddress)
     .option(
       "--drain-seconds <seconds>",
@@ -41,13 +41,13 @@ function asService(command: Command, drainSeconds: number): Command {
 }
 
 function runningRounds(command: Command): Command {
-  return withStore(command)
+  return withPlaceOptions(command)
     .addOption(arenaOption("default: agent, unless only the chat arena has real contestants"))
     .option("--setup <command>", "prepares the workspace, such as `npm ci`")
     .option("--check <command>", "says whether a result works, such as `npm test`");
 }
 
-function withStore(command: Command): Command {
+function withPlaceOptions(command: Command): Command {
   return command
     .option("--config <file>", "the config file (default: arena.yaml, if there is one)")
     .option("--data <dir>", "the folder for the store, agents and caches", "data");
@@ -91,7 +91,7 @@ runningRounds(program.command("tasks").description("run task sets").command("run
   .option("--json", "print the result as JSON")
   .action(async (file, options) => (await import("./tasks.ts")).runTasks(file, options));
 
-withStore(program.command("token"))
+withPlaceOptions(program.command("token"))
   .description("print an API token, creating the account if need be")
   .argument("<email>")
   .addOption(new Option("--role <role>", "the role of a new account").choices(ROLES))
@@ -106,13 +106,13 @@ program
   .addOption(arenaOption("which to rank, if the file has an `arena` column with both"))
   .action(async (file, options) => (await import("./rank.ts")).rank(file, options));
 
-withStore(program.command("import"))
+withPlaceOptions(program.command("import"))
   .description("add outside votes to a leaderboard")
   .argument("<file>", "a file that `rank` can read")
   .addOption(arenaOption("the leaderboard to add them to").makeOptionMandatory())
   .action(async (file, options) => (await import("./import.ts")).importFile(file, options));
 
-withStore(program.command("export"))
+withPlaceOptions(program.command("export"))
   .description("write the open data set: votes, conversations, patches and a data card")
   .argument("[dir]")
   .option("--to-hub <repo>", "also upload it as a Hugging Face data set, OWNER/NAME")
@@ -121,7 +121,7 @@ withStore(program.command("export"))
 
 const agents = program.command("agents").description("install, import and export agents");
 
-withStore(agents.command("install"))
+withPlaceOptions(agents.command("install"))
   .description("install agent CLIs into the data folder, at their pinned versions")
   .argument("[preset...]", "default: the presets that the config uses or, if it uses none, all")
   .option(
@@ -130,27 +130,27 @@ withStore(agents.command("install"))
   )
   .action(async (presets, options) => (await import("./agents.ts")).install(presets, options));
 
-withStore(agents.command("import"))
+withPlaceOptions(agents.command("import"))
   .description("add SWE-Agent-Arena agent files as pending contestants")
   .argument("<path...>", "files named `Organization: Name.json`, or folders of them")
   .action(async (paths, options) => (await import("./agents.ts")).importFiles(paths, options));
 
-withStore(agents.command("export"))
+withPlaceOptions(agents.command("export"))
   .description("write each manifest as a SWE-Agent-Arena agent file")
   .argument("<dir>")
   .action(async (dir, options) => (await import("./agents.ts")).exportFiles(dir, options));
 
-withStore(program.command("backup"))
+withPlaceOptions(program.command("backup"))
   .description("write the whole store to a file, also while the arena runs")
   .argument("<file>")
   .action(async (file, options) => (await import("./backup.ts")).backup(file, options));
 
-withStore(program.command("restore"))
+withPlaceOptions(program.command("restore"))
   .description("fill an empty store from a backup, on either database")
   .argument("<file>")
   .action(async (file, options) => (await import("./backup.ts")).restore(file, options));
 
-withStore(program.command("doctor"))
+withPlaceOptions(program.command("doctor"))
   .description("check the sandbox, git, providers and agents, and say how to mend each")
   .action(async (options) => (await import("./doctor.ts")).doctor(options));
 

@@ -4,7 +4,7 @@ import { ARENAS } from "../protocol/vocabulary.ts";
 import type { Address } from "../server/listen.ts";
 
 import { type RunningArena, startArena } from "../server/start-arena.ts";
-import { viewSetup } from "../submissions/manage-pool.ts";
+import { viewSetup } from "../submissions/view-setup.ts";
 import { createLog, drainOn, nextSignal } from "./lifetime.ts";
 import { openPlace, type PlaceOptions } from "./place.ts";
 

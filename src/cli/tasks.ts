@@ -1,22 +1,23 @@
 import { readFile, realpath, stat } from "node:fs/promises";
-import { homedir } from "node:os";
-import { dirname, parse, resolve } from "node:path";
+import { parse, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
+import { pathFrom } from "../config/path-from.ts";
 import { listContestants } from "../contestants/pool.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { count, dollars } from "../protocol/format.ts";
 import { parseInput } from "../protocol/parse-input.ts";
 import { NewTaskSet, type SetProgress, type SourcedTask, TaskSource } from "../protocol/task-set.ts";
-import { type Arena, labelOf, PRACTICE_REPOSITORY } from "../protocol/vocabulary.ts";
+import { type Arena, labelOf } from "../protocol/vocabulary.ts";
 import { isLink } from "../repos/link.ts";
 import { listPool } from "../task-sets/estimate.ts";
 import { HOST, loadSet } from "../task-sets/load.ts";
-import { planSet } from "../task-sets/manage.ts";
+import { planSet } from "../task-sets/plan.ts";
 import { summarizeSet, viewProgress } from "../task-sets/progress.ts";
 import { tasksFrom } from "../task-sets/sources.ts";
 import { readTaskFile, refuseOversized } from "../task-sets/task-file.ts";
 import { nextSignal } from "./lifetime.ts";
+import { meansFolder } from "./means-folder.ts";
 import type { PlaceOptions } from "./place.ts";
 import { printable } from "./printable.ts";
 import { usualArena, withServices } from "./with-services.ts";
@@ -47,13 +48,13 @@ async function readTasks(file: string): Promise<SourcedTask[]> {
     throw new ArenaError(400, "invalid_input", `There is no task file ${file}.`);
   refuseOversized(file, entry.size);
   return readTaskFile(file, await readFile(file, "utf8")).map(({ repo, ...task }) => {
-    const isPath = repo && !isLink(repo) && repo !== PRACTICE_REPOSITORY;
-    return { ...task, repo: isPath ? resolve(dirname(file), repo.replace(/^~(?=\/|$)/, homedir())) : repo };
+    const path = repo && pathFrom(file, repo);
+    return { ...task, repo: path && meansFolder(repo, path) ? path : repo };
   });
 }
 
 /** `toRun` has a contestant's id for each run. */
-async function estimate(services: BattleServices, arena: Arena, toRun: string[]) {
+async function estimate(services: ArenaServices, arena: Arena, toRun: string[]) {
   const pool = await listPool(services, arena);
   const prices = new Map(pool.contestants.map(({ id, dollarsPerRun }) => [id, dollarsPerRun]));
   return {
@@ -67,7 +68,7 @@ async function estimate(services: BattleServices, arena: Arena, toRun: string[])
 }
 
 /** A running server reads its config only when it starts. */
-async function warnOfUnknownContestants({ config, store }: BattleServices): Promise<void> {
+async function warnOfUnknownContestants({ config, store }: ArenaServices): Promise<void> {
   const active = (await listContestants(store.db)).filter(({ status }) => status === "active").map(labelOf);
   for (const label of [...config.models, ...config.agents]
     .map(labelOf)
@@ -79,7 +80,7 @@ async function warnOfUnknownContestants({ config, store }: BattleServices): Prom
 }
 
 async function waitForEnd(
-  { store: { db } }: BattleServices,
+  { store: { db } }: ArenaServices,
   setId: string,
   isStopped: () => boolean,
 ): Promise<void> {
@@ -117,15 +118,14 @@ function describe({ name, state, runs, pairs, namedItself, spent, tasks }: SetPr
           `${count(runs.failed, "run")} failed through no fault of a contestant. Run this again to retry them.`,
         ]
       : []),
-    ...broken.map(
-      (task) =>
-        `Task ${task.id} is broken: its setup failed, which counts against nobody.\n${task.setupLog
-          ?.trim()
-          .split("\n")
-          .slice(-5)
-          .map((line) => `  ${line}`)
-          .join("\n")}`,
-    ),
+    ...broken.flatMap(({ id, setupLog }) => [
+      `Task ${id} is broken: its setup failed, which counts against nobody.`,
+      ...(setupLog ?? "")
+        .trim()
+        .split("\n")
+        .slice(-5)
+        .map((line) => `  ${line}`),
+    ]),
     ...(namedItself > 0
       ? [`No judge will see ${count(namedItself, "attempt")} in which a contestant says who it is.`]
       : []),
@@ -159,7 +159,11 @@ export async function runTasks(file: string, options: Options): Promise<void> {
       await warnOfUnknownContestants(services);
       const { name, contestant: contestants, repeats, budget, setup, check } = options;
       const input = parseInput(NewTaskSet, {
-        ...{ contestants, repeats, budget, setup, check },
+        contestants,
+        repeats,
+        budget,
+        setup,
+        check,
         name: name ?? parse(file).name,
         arena: options.arena ?? (await usualArena(services)),
         tasks: forge ? await tasksFrom(services.repositories, forge) : fromFile,

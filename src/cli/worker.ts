@@ -1,6 +1,6 @@
 import type { Address } from "../server/listen.ts";
-
-import { createClosers, openServices, requirePostgres } from "../worker/open-services.ts";
+import { createClosers } from "../worker/closers.ts";
+import { openServices, requirePostgres } from "../worker/open-services.ts";
 import { startWorker } from "../worker/worker.ts";
 import { createLog, drainOn, nextSignal } from "./lifetime.ts";
 import { openPlace, type PlaceOptions } from "./place.ts";

@@ -5,7 +5,7 @@ import type { Config } from "./schema.ts";
 import { keyFromEnv } from "./secret.ts";
 
 /** Where everything lives in a data folder. */
-export function dataFolderAt(path: string) {
+function dataFolderAt(path: string) {
   const root = resolve(path);
   return {
     root,

@@ -1,12 +1,13 @@
 import { readFile } from "node:fs/promises";
-import { homedir } from "node:os";
-import { dirname, resolve } from "node:path";
-import { parseDocument } from "yaml";
+import { isPair, parseDocument, visit } from "yaml";
 import { ArenaError, hasCode, messageOf } from "../protocol/arena-error.ts";
 import { parseInput } from "../protocol/parse-input.ts";
+import { pathFrom } from "./path-from.ts";
 import { Config } from "./schema.ts";
 
 const DEFAULT_FILE = "arena.yaml";
+/** Keys whose value is text as it was typed, though it may look like a number: 3.10 is not 3.1. */
+const IS_TEXT = /^(sandbox\.env\.\w+|identityProviders\..+\.clientId|terms\.version)$/;
 
 async function readYaml(file: string, isOptional: boolean): Promise<unknown> {
   const text = await readFile(file, "utf8").catch((error: unknown) => {
@@ -20,6 +21,12 @@ async function readYaml(file: string, isOptional: boolean): Promise<unknown> {
     const cause = error.message.split("\n")[0]?.replace(/:$/, ".");
     throw new ArenaError(400, "invalid_config", `${file} is not valid YAML: ${cause}`);
   }
+  visit(document, {
+    Scalar(role, node, path) {
+      const keys = path.filter(isPair).map(({ key }) => String(key));
+      if (role === "value" && IS_TEXT.test(keys.join("."))) node.value = node.source;
+    },
+  });
   return document.toJS();
 }
 
@@ -27,7 +34,7 @@ async function readYaml(file: string, isOptional: boolean): Promise<unknown> {
 export async function loadConfig(file?: string): Promise<Config> {
   const path = file ?? DEFAULT_FILE;
   const config = parseInput(Config, await readYaml(path, file === undefined), path);
-  const absolute = (entry: string) => resolve(dirname(path), entry.replace(/^~(?=\/|$)/, homedir()));
+  const absolute = (entry: string) => pathFrom(path, entry);
 
   return {
     ...config,

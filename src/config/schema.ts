@@ -42,7 +42,7 @@ const Limits = z.strictObject({
 const Sandbox = z.strictObject({
   mounts: section(z.array(z.string().min(1)), []),
   allowHosts: section(z.array(z.string().min(1).toLowerCase()), []),
-  env: section(z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.coerce.string()), {}),
+  env: section(z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()), {}),
   capacity: z.int().min(2).default(4),
   processes: Count.default(1024),
   memoryMb: Count.default(4096),
@@ -75,9 +75,6 @@ const Context = z.strictObject({
   overflow: z.enum(["drop", "summarize"]).default("drop"),
 });
 
-/** YAML reads `version: 2` and an all-digit client id as numbers. */
-const Word = z.preprocess((value) => (typeof value === "number" ? String(value) : value), Line);
-
 const Domain = z
   .string()
   .trim()
@@ -95,13 +92,13 @@ const IdentityProvider = z
     type: z.enum(["huggingface", "github", "gitlab", "oidc"]),
     url: WebUrl.optional(),
     title: Line.optional(),
-    clientId: Word,
+    clientId: Line,
     clientSecretEnv: KeyVariable,
   })
   .refine(({ type, url }) => type !== "oidc" || url !== undefined, 'needs "url", the issuer');
 
 const Terms = z.strictObject({
-  version: Word,
+  version: Line,
   points: z.array(z.string().trim().min(1).overwrite(storable)).min(1),
   allowsPublication: z.boolean(),
 });

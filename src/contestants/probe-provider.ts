@@ -99,7 +99,7 @@ function nextQuery(page: z.infer<typeof ModelPage>): string | null {
 }
 
 /** The models that a provider offers. */
-export async function listModels(provider: Provider): Promise<OfferedModel[]> {
+async function listModels(provider: Provider): Promise<OfferedModel[]> {
   const models: OfferedModel[] = [];
   let query: string | null = "";
   for (let count = 0; query !== null && count < MAX_PAGES; count++) {

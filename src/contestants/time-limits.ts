@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { Arena } from "../protocol/vocabulary.ts";
+import { readSetting, writeSetting } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
 
 const DEFAULT_SECONDS: Record<Arena, number> = { chat: 60, agent: 600 };
@@ -16,12 +17,8 @@ export async function timeLimit({ store, config }: Services, arena: Arena) {
   const fromConfig = config.limits[name];
   if (fromConfig !== undefined) return { seconds: fromConfig, inConfig: true };
 
-  const setting = await store.db
-    .selectFrom("settings")
-    .select("value")
-    .where("name", "=", name)
-    .executeTakeFirst();
-  return { seconds: setting ? Number(setting.value) : DEFAULT_SECONDS[arena], inConfig: false };
+  const setting = await readSetting(store.db, name);
+  return { seconds: setting ? Number(setting) : DEFAULT_SECONDS[arena], inConfig: false };
 }
 
 export async function setTimeLimit(services: Services, arena: Arena, seconds: number): Promise<void> {
@@ -29,10 +26,5 @@ export async function setTimeLimit(services: Services, arena: Arena, seconds: nu
   if ((await timeLimit(services, arena)).inConfig) {
     throw new ArenaError(409, "in_config", `limits.${name} is set in the config file. Change it there.`);
   }
-  const value = String(seconds);
-  await services.store.db
-    .insertInto("settings")
-    .values({ name, value })
-    .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
-    .execute();
+  await writeSetting(services.store.db, name, String(seconds));
 }

@@ -12,6 +12,7 @@ import { ArenaError, hasCode, messageOf } from "../protocol/arena-error.ts";
 import { tryJson } from "../protocol/text.ts";
 import { migrations } from "../store/migrations/index.ts";
 import { checkValueOf, SECRET_CHECK } from "../store/secret-check.ts";
+import { readSetting } from "../store/settings.ts";
 import { type Db, migratorFor, type Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 
@@ -20,49 +21,39 @@ const BATCH = { rows: 500, length: 4_000_000 };
 
 /** Every table, after those that it refers to, with its primary key. Those with no key mean nothing to another process. */
 const KEYS: Record<keyof Tables, string[]> = {
-  ...{
-    workers: [],
-    holds: ["id"],
-    settings: ["name"],
-    counters: ["name"],
-    terms: ["version"],
-    providers: ["name"],
-  },
-  ...{
-    people: ["id"],
-    sessions: ["id"],
-    credentials: ["id"],
-    verifications: ["id"],
-    apiTokens: ["id"],
-    links: ["hash"],
-  },
-  ...{
-    termsAcceptances: ["personId", "version"],
-    contestants: ["id"],
-    health: ["contestantId"],
-    spending: ["day", "payee"],
-  },
-  ...{
-    taskSets: ["id"],
-    judges: ["setId", "personId"],
-    tasks: ["id"],
-    attachments: ["taskId", "number"],
-    attempts: ["id"],
-  },
-  ...{
-    pairs: ["id"],
-    submissions: ["contestantId"],
-    rounds: ["id"],
-    battles: ["id"],
-    sides: ["battleId", "side"],
-  },
-  ...{
-    events: ["battleId", "number"],
-    namesShown: ["personId", "attemptId"],
-    imports: ["id"],
-    votes: ["id"],
-  },
-  ...{ rulings: ["id"], actions: ["id"], flags: ["id"] },
+  workers: [],
+  holds: ["id"],
+  settings: ["name"],
+  counters: ["name"],
+  terms: ["version"],
+  providers: ["name"],
+  people: ["id"],
+  sessions: ["id"],
+  credentials: ["id"],
+  verifications: ["id"],
+  apiTokens: ["id"],
+  links: ["hash"],
+  termsAcceptances: ["personId", "version"],
+  contestants: ["id"],
+  health: ["contestantId"],
+  spending: ["day", "payee"],
+  taskSets: ["id"],
+  judges: ["setId", "personId"],
+  tasks: ["id"],
+  attachments: ["taskId", "number"],
+  attempts: ["id"],
+  pairs: ["id"],
+  submissions: ["contestantId"],
+  rounds: ["id"],
+  battles: ["id"],
+  sides: ["battleId", "side"],
+  events: ["battleId", "number"],
+  namesShown: ["personId", "attemptId"],
+  imports: ["id"],
+  votes: ["id"],
+  rulings: ["id"],
+  actions: ["id"],
+  flags: ["id"],
 };
 /** A row of these can hold megabytes. */
 const WIDE = ["tasks", "attachments", "rounds"];
@@ -120,15 +111,11 @@ async function* pagesOf(db: AnyDb, table: string, key: string[]): AsyncGenerator
 export async function writeBackup(store: Store, file: string, ownSecret: string): Promise<number> {
   let rows = 0;
   async function* lines(db: Db): AsyncGenerator<string> {
-    const check = await db
-      .selectFrom("settings")
-      .select("value")
-      .where("name", "=", SECRET_CHECK)
-      .executeTakeFirst();
+    const check = await readSetting(db, SECRET_CHECK);
     yield toLine({
       format: FORMAT,
       schema: Object.keys(migrations).at(-1),
-      secretCheck: check?.value ?? checkValueOf(ownSecret),
+      secretCheck: check ?? checkValueOf(ownSecret),
     });
     for (const [table, key] of Object.entries(KEYS).filter(([, columns]) => columns.length > 0)) {
       yield toLine({ table });

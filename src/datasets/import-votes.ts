@@ -3,8 +3,8 @@
 
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { distinctLabels } from "../contestants/labels.ts";
 import { listContestants } from "../contestants/pool.ts";
-import { distinctLabels } from "../leaderboard/board.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { storable } from "../protocol/text.ts";
 import { type Arena, splitLabel } from "../protocol/vocabulary.ts";

@@ -6,7 +6,7 @@ import { type Caller, requireAnAdmin } from "../accounts/people.ts";
 import { listApiTokens } from "../accounts/tokens.ts";
 import { selectAttachments } from "../battles/attachments.ts";
 import { viewPatch } from "../battles/patches.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { viewBattle } from "../battles/view.ts";
 import { votesOn } from "../battles/vote.ts";
 import { COUNTS } from "../moderation/rulings.ts";
@@ -19,7 +19,7 @@ import type { EarlierState } from "../store/values.ts";
 import { nextVoteRevision } from "../store/vote-revision.ts";
 
 /** JSON Lines: the account, then each battle as its voter may see it, so an open one stays blind. */
-export async function* personalData(services: BattleServices, person: Person): AsyncGenerator<string> {
+export async function* personalData(services: ArenaServices, person: Person): AsyncGenerator<string> {
   const { store } = services;
   const { db } = store;
   const { id, name, email, role } = person;
@@ -29,7 +29,11 @@ export async function* personalData(services: BattleServices, person: Person): A
     .where("submitterId", "=", id)
     .execute();
   const account = {
-    ...{ type: "account", id, name, email, role },
+    type: "account",
+    id,
+    name,
+    email,
+    role,
     identityProviders: await linkedProviders(db, id),
     apiTokens: await listApiTokens(db, id),
     termsAccepted: await db
@@ -155,13 +159,15 @@ export function deleteAccount(store: Store, person: Caller): Promise<void> {
       .where("submitterId", "=", person.id)
       .execute();
 
-    const row = db.updateTable("people").set({ name: "Deleted", role: "voter" }).where("id", "=", person.id);
-    if (person.banned || isSetAside) return void (await row.execute());
+    const row = db.updateTable("people").where("id", "=", person.id);
+    await row.set({ name: "Deleted", role: "voter" }).execute();
+    if (person.role === "admin") await requireAnAdmin(write);
+    write.publish("closed");
+    if (person.banned || isSetAside) return;
+
     await row
       .set({ email: `${person.id}@deleted.invalid`, emailVerified: sql`false`, deletedAt: Date.now() })
       .execute();
     await db.deleteFrom("credentials").where("userId", "=", person.id).execute();
-    if (person.role === "admin") await requireAnAdmin(write);
-    write.publish("closed");
   });
 }

@@ -1,6 +1,6 @@
+import { distinctLabels } from "../contestants/labels.ts";
 import type { Contestant } from "../contestants/pool.ts";
 import type { Board, BoardRow, HeadToHead } from "../protocol/leaderboard.ts";
-import { labelOf } from "../protocol/vocabulary.ts";
 import type { ControlledRatings } from "../ratings/controlled.ts";
 import type { Ratings } from "../ratings/rate.ts";
 
@@ -25,25 +25,7 @@ export function toBoard(
   return { ...ratings, warnings, categories: context.categories, controlled };
 }
 
-/** Each contestant's label by id. Where several share one, all but the current say which model they were. */
-export function distinctLabels(contestants: Contestant[]): Map<string, string> {
-  const currentFirst = contestants
-    .toReversed()
-    .sort((one, other) => Number(other.status === "active") - Number(one.status === "active"));
-  const taken = new Set<string>();
-  const labels = new Map<string, string>();
-  for (const contestant of currentFirst) {
-    const plain = labelOf(contestant);
-    const choices = [plain, `${plain} (${contestant.spec?.model?.id ?? "earlier"})`];
-    const label =
-      choices.find((choice) => !taken.has(`${contestant.arena} ${choice}`)) ?? `${plain} (${contestant.id})`;
-    taken.add(`${contestant.arena} ${label}`);
-    labels.set(contestant.id, label);
-  }
-  return labels;
-}
-
-function standingOf({ origin, status }: Contestant): BoardRow["standing"] {
+function presenceOf({ origin, status }: Contestant): BoardRow["standing"] {
   if (origin === "import") return "imported";
   return status === "active" ? "active" : "retired";
 }
@@ -56,7 +38,7 @@ export function withLabels(board: FullBoard, contestants: Map<string, Contestant
     const contestant = contestants.get(row.name);
     if (!contestant) return row;
     const { id, website } = contestant;
-    return { ...row, name: labels.get(id) ?? id, id, website, standing: standingOf(contestant) };
+    return { ...row, name: labels.get(id) ?? id, id, website, standing: presenceOf(contestant) };
   };
 
   const { communities } = board;

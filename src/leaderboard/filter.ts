@@ -1,9 +1,9 @@
 import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { BoardQuery } from "../protocol/leaderboard.ts";
+import { DAY_MS } from "../protocol/time.ts";
 import { type Arena, hasRole, type Period } from "../protocol/vocabulary.ts";
 import type { Selection } from "../ratings/vote-columns.ts";
-import { DAY_MS } from "../spending/budget.ts";
 import { AUDIENCE, type Book, FROM_SET, UNDATED } from "./ledger.ts";
 
 const MINUTE_MS = 60_000;

@@ -1,7 +1,7 @@
+import { distinctLabels } from "../contestants/labels.ts";
 import type { Rigger } from "../moderation/scheduled-review.ts";
 import { type DecisiveVote, findSuspects } from "../ratings/rigging.ts";
 import { OUTCOME_CODES } from "../ratings/vote.ts";
-import { distinctLabels } from "./board.ts";
 import { AUDIENCE, type Book, type Ledger } from "./ledger.ts";
 
 function decisiveVotes({ columns, flags, indexesByVoter }: Book): DecisiveVote[] {

@@ -1,6 +1,6 @@
 import type { Workloads } from "../protocol/leaderboard.ts";
+import { DAY_MS, dayOf } from "../protocol/time.ts";
 import { OUTCOMES } from "../protocol/vocabulary.ts";
-import { DAY_MS, dayOf } from "../spending/budget.ts";
 import { type Filter, selectVotes } from "./filter.ts";
 import { type Book, IMPORTED } from "./ledger.ts";
 

@@ -3,7 +3,7 @@ import type { Write } from "../store/store.ts";
 
 const QUOTE_LENGTH = 100;
 
-export interface Finding {
+export interface NewFlag {
   kind: FlagKind;
   /** Null for a finding about all of a person's votes. */
   battleId: string | null;
@@ -14,7 +14,7 @@ export interface Finding {
 }
 
 /** Puts a finding before the admins, unless they have had it already. A flag alone changes nothing. */
-export async function raiseFlag({ db }: Write, { about = "", ...finding }: Finding): Promise<void> {
+export async function raiseFlag({ db }: Write, { about = "", ...finding }: NewFlag): Promise<void> {
   const key = [finding.kind, finding.battleId ?? finding.personId, about].join(" ");
   await db
     .insertInto("flags")

@@ -43,7 +43,7 @@ export interface Question {
   earlierTask?: string;
 }
 
-export interface Verdict {
+export interface Screening {
   category: Category;
   /** Only the local rule has doubts. The model refuses. */
   isDoubtful: boolean;
@@ -77,15 +77,15 @@ async function askModel(services: Services, question: Question): Promise<z.infer
   return null;
 }
 
-export function judgeLocally(question: Question): Verdict {
+export function screenLocally(question: Question): Screening {
   const hasContext = Boolean(question.repo || question.attachments?.length || question.earlierTask);
   return { category: categoryOf(question.prompt), isDoubtful: isDoubtful(question.prompt, { hasContext }) };
 }
 
 /** Refuses a prompt only on the guardrail model's word. */
-export async function judgePrompt(services: Services, question: Question): Promise<Verdict> {
+export async function screenPrompt(services: Services, question: Question): Promise<Screening> {
   const answer = await askModel(services, question);
-  if (!answer) return judgeLocally(question);
+  if (!answer) return screenLocally(question);
   if (answer.software) return { category: answer.category ?? categoryOf(question.prompt), isDoubtful: false };
   throw new ArenaError(
     400,

@@ -2,16 +2,18 @@
 
 import { createHash } from "node:crypto";
 import { setImmediate as pause } from "node:timers/promises";
+import { DAY_MS } from "../protocol/time.ts";
 import { fromJson } from "../store/json.ts";
+import { readSetting, writeSetting } from "../store/settings.ts";
 import type { Db, Store } from "../store/store.ts";
-import { type Finding, raiseFlag } from "./flags.ts";
+import { type NewFlag, raiseFlag } from "./flags.ts";
 
 export const REVIEW_INTERVAL_MS = 10 * 60_000;
 const CURSOR = "reviewedUntil";
 /** A battle whose commit was under way during one run is caught by the next. Flags are never raised twice. */
 const OVERLAP_MS = 60_000;
 
-const REPEATS = { byVoter: 3, byAnyone: 10, withinMs: 30 * 24 * 3600_000 };
+const REPEATS = { byVoter: 3, byAnyone: 10, withinMs: 30 * DAY_MS };
 /** Several times as fast as anyone reads, and no vote after the longest wait is ever too quick. */
 const READING = { charactersPerSecond: 400, leastSeconds: 2, mostSeconds: 15 };
 const VOIDING = { latest: 20, least: 5, share: 0.5 };
@@ -64,7 +66,7 @@ function closedSince(db: Db, since: number) {
 }
 type Closed = Awaited<ReturnType<typeof closedSince>>[number];
 
-async function repeatedPrompt(db: Db, battle: Closed): Promise<Finding[]> {
+async function repeatedPrompt(db: Db, battle: Closed): Promise<NewFlag[]> {
   if (battle.setId) return [];
   const same = await selectBattles(db)
     .select("voterId")
@@ -82,7 +84,7 @@ async function repeatedPrompt(db: Db, battle: Closed): Promise<Finding[]> {
 }
 
 /** A model's answer can be read while it streams. An agent's result is there only when its round has ended. */
-async function quickVote(db: Db, battle: Closed): Promise<Finding[]> {
+async function quickVote(db: Db, battle: Closed): Promise<NewFlag[]> {
   const firstRounds = await db
     .selectFrom("sides")
     .innerJoin("rounds", "rounds.attemptId", "sides.attemptId")
@@ -110,7 +112,7 @@ async function quickVote(db: Db, battle: Closed): Promise<Finding[]> {
 }
 
 /** Someone who can tell the sides apart can steer the board by throwing away the battles that they dislike. */
-async function voiding(db: Db, personId: string): Promise<Finding[]> {
+async function voiding(db: Db, personId: string): Promise<NewFlag[]> {
   const closed = selectBattles(db)
     .where("voterId", "=", personId)
     .where("state", "!=", "open")
@@ -143,7 +145,7 @@ async function voiding(db: Db, personId: string): Promise<Finding[]> {
   ];
 }
 
-function rigging({ voter, label, contestantId, wins, votes, expected }: Rigger): Finding {
+function rigging({ voter, label, contestantId, wins, votes, expected }: Rigger): NewFlag {
   const reason = `They keep ${wins > expected ? "lifting" : "sinking"} ${label}: it won ${wins} of their ${votes} decisive votes on it, where everyone else's suggest ${expected.toFixed(1)}.`;
   return {
     kind: "rigging",
@@ -160,15 +162,11 @@ export async function runScheduledReview(
 ): Promise<void> {
   const { db } = store;
   const startedAt = Date.now();
-  const cursor = await db
-    .selectFrom("settings")
-    .select("value")
-    .where("name", "=", CURSOR)
-    .executeTakeFirst();
-  const battles = await closedSince(db, Number(cursor?.value ?? 0) - OVERLAP_MS);
+  const cursor = await readSetting(db, CURSOR);
+  const battles = await closedSince(db, Number(cursor ?? 0) - OVERLAP_MS);
   const voters = [...new Set(battles.map(({ voterId }) => voterId))];
 
-  async function raise(findings: Finding[]): Promise<void> {
+  async function raise(findings: NewFlag[]): Promise<void> {
     for (const finding of findings) await store.write((write) => raiseFlag(write, finding));
     // SQLite answers without letting the event loop turn.
     await pause();
@@ -179,10 +177,5 @@ export async function runScheduledReview(
   for (const voter of voters) await raise(await voiding(db, voter));
   if (voters.length > 0) await raise((await findRiggers(voters)).map(rigging));
 
-  const value = String(startedAt);
-  await db
-    .insertInto("settings")
-    .values({ name: CURSOR, value })
-    .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
-    .execute();
+  await writeSetting(db, CURSOR, String(startedAt));
 }

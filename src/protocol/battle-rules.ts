@@ -7,6 +7,10 @@ import { hasEnded, SIDES, type Side } from "./vocabulary.ts";
 type RoundState = Pick<Round, "status" | "failure">;
 type Rounds = { rounds: RoundState[] };
 
+export function isWorking({ sides }: { sides: Record<Side, Rounds> }): boolean {
+  return SIDES.some((side) => !sides[side].rounds.every(hasEnded));
+}
+
 /** Rule 6: a voter may vote once each side's first round has ended. */
 export function canVote(sides: Record<Side, Rounds>): boolean {
   return SIDES.every((side) => sides[side].rounds.slice(0, 1).some(hasEnded));

@@ -85,9 +85,9 @@ export type Manifest = z.infer<typeof Manifest>;
 export const AgentModel = z.strictObject({ provider: ProviderName, model: Line, price: Price.optional() });
 export type AgentModel = z.infer<typeof AgentModel>;
 
-export const PresetEntry = Label.extend({ ...Abilities.shape, preset: Line, ...AgentModel.shape });
+const PresetEntry = Label.extend({ ...Abilities.shape, preset: Line, ...AgentModel.shape });
 
-export const ManifestEntry = Label.extend({
+const ManifestEntry = Label.extend({
   ...Abilities.shape,
   ...Manifest.shape,
   ...AgentModel.partial().shape,

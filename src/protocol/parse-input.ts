@@ -20,7 +20,11 @@ function describeIssue(issue: z.core.$ZodIssue): string {
 }
 
 /** Parses what a person sent or wrote, and fails with one message that names the field. */
-export function parseInput<S extends z.ZodType>(schema: S, input: unknown, source?: string): z.output<S> {
+export function parseInput<S extends z.ZodType>(
+  schema: S,
+  input: unknown,
+  source?: string | ((field: PropertyKey | undefined) => string),
+): z.output<S> {
   const result = schema.safeParse(input, { reportInput: true });
   if (result.success) return result.data;
 
@@ -28,5 +32,7 @@ export function parseInput<S extends z.ZodType>(schema: S, input: unknown, sourc
   const { issues } = result.error;
   const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
   const cause = issue ? describeIssue(issue) : result.error.message;
-  throw new ArenaError(400, "invalid_input", source ? `${source}: ${cause}` : cause);
+  const field = issue?.code === "unrecognized_keys" ? issue.keys[0] : issue?.path[0];
+  const place = typeof source === "function" ? source(field) : source;
+  throw new ArenaError(400, "invalid_input", place ? `${place}: ${cause}` : cause);
 }

@@ -27,8 +27,11 @@ export function intervalBar({ contestants }: SetReport, { rating }: Row) {
   return { low: `${place(rating.low)}%`, points: `${place(rating.points)}%`, high: `${place(rating.high)}%` };
 }
 
-export const reportBasis = ({ votes, judges, tasks, automaticTies, practice }: SetReport) =>
-  `From ${count(votes, "vote")} by ${count(judges, "judge")} on ${count(tasks, "task")}${automaticTies > 0 ? `, ${automaticTies} of them ties between identical results` : ""}.${practice ? " The contestants are scripted." : ""}`;
+export function reportBasis({ votes, judges, tasks, automaticTies, practice }: SetReport): string {
+  const ties = automaticTies > 0 ? `, ${automaticTies} of them ties between identical results` : "";
+  const basis = `From ${count(votes, "vote")} by ${count(judges, "judge")} on ${count(tasks, "task")}${ties}.`;
+  return practice ? `${basis} The contestants are scripted.` : basis;
+}
 
 export function reportNotes({
   agreement: { betweenVoters, withChecks },

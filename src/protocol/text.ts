@@ -14,11 +14,6 @@ export function clip(text: string, maxLength: number): string {
   return storable(text.slice(0, half) + notice + text.slice(-half));
 }
 
-/** A time for a message, such as `2025-01-31 09:30 UTC`. Rounded up, since it says when to come back. */
-export function utcMinute(time: number): string {
-  return `${new Date(Math.ceil(time / 60_000) * 60_000).toISOString().slice(0, 16).replace("T", " ")} UTC`;
-}
-
 /** Parses JSON that may be anything, such as a line of an agent's output. */
 export function tryJson(text: string): unknown {
   try {
@@ -28,7 +23,7 @@ export function tryJson(text: string): unknown {
   }
 }
 
-export const PROMPT_TOO_LARGE = `The prompt is over the limit of ${MAX_PROMPT_BYTES / 1024} KB. Shorten it.`;
+const PROMPT_TOO_LARGE = `The prompt is over the limit of ${MAX_PROMPT_BYTES / 1024} KB. Shorten it.`;
 
 export const Prompt = z
   .string()

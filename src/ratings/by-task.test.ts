@@ -86,7 +86,9 @@ test("the verdict rests on the difference, and many votes on few tasks do not ma
   expect(verdictFor(record(30, 10, (n) => Math.floor(n / 5)))).toMatch(
     /^X and Y are too close to call: about \d+ more votes, on \d+ new tasks,/,
   );
-  expect(verdictFor(record(30, 0, (n) => n % 3))).toBe("It is too early to call: that takes votes on at least 5 tasks, so on 2 more.");
+  expect(verdictFor(record(30, 0, (n) => n % 3))).toBe(
+    "It is too early to call: that takes votes on at least 5 tasks, so on 2 more.",
+  );
   expect(verdictFor(record(20, 20))).toContain("may never part them");
 
   // Casting as many votes as it asks for, in the same proportion, settles it.
@@ -95,13 +97,16 @@ test("the verdict rests on the difference, and many votes on few tasks do not ma
   expect(verdictFor(record(24 + Math.ceil(0.6 * more), 16 + Math.floor(0.4 * more)))).toBe("X beats Y.");
 });
 
-test.each([2, 3, 4, 5, 6, 10, 30])("of two equals who each win a task by chance, one is seldom called better, on %i tasks", (tasks) => {
-  const random = seeded(tasks);
-  const isCalled = () => {
-    const wins = Array.from({ length: tasks }, () => random.below(2)).filter(Boolean).length;
-    // Three judges, who always agree.
-    const votes = record(3 * wins, 3 * (tasks - wins), (n) => Math.floor(n / 3));
-    return Number(verdictFor(votes).includes("beats"));
-  };
-  expect(mean(Array.from({ length: 2000 }, isCalled))).toBeLessThan(0.08);
-});
+test.each([2, 3, 4, 5, 6, 10, 30])(
+  "of two equals who each win a task by chance, one is seldom called better, on %i tasks",
+  (tasks) => {
+    const random = seeded(tasks);
+    const isCalled = () => {
+      const wins = Array.from({ length: tasks }, () => random.below(2)).filter(Boolean).length;
+      // Three judges, who always agree.
+      const votes = record(3 * wins, 3 * (tasks - wins), (n) => Math.floor(n / 3));
+      return Number(verdictFor(votes).includes("beats"));
+    };
+    expect(mean(Array.from({ length: 2000 }, isCalled))).toBeLessThan(0.08);
+  },
+);

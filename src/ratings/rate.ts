@@ -46,7 +46,12 @@ const UNRATED: Figures = {
   votes: 0,
   provisional: true,
   ...PRIOR_ESTIMATE,
-  ...{ elo: null, winRate: null, eigenvector: null, pageRank: null, modularity: null, community: null },
+  elo: null,
+  winRate: null,
+  eigenvector: null,
+  pageRank: null,
+  modularity: null,
+  community: null,
 };
 
 function rateMembers(selection: Selection, tally: Tally, meetings: Meetings) {

@@ -13,7 +13,7 @@ import { contactRemote, type Remote } from "./remote.ts";
 const ALL_HISTORY = 2_147_483_647;
 const DEPTHS = [100, 2000, ALL_HISTORY];
 
-export const FULL_HASH = /^[0-9a-f]{40}$/;
+const FULL_HASH = /^[0-9a-f]{40}$/;
 
 export interface Mirror {
   path: string;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { DataFolder } from "../config/data-folder.ts";
 import { packageFile } from "../config/package-file.ts";
 import type { Config } from "../config/schema.ts";
-import { messageOf } from "../protocol/arena-error.ts";
+import { ArenaError, messageOf } from "../protocol/arena-error.ts";
 import { newId } from "../store/ids.ts";
 import { type Box, createBox, removeTree } from "./box.ts";
 import { type Exit, type Host, type Launch, runInBubblewrap } from "./bubblewrap.ts";
@@ -113,4 +113,14 @@ export async function createSandbox(config: Config["sandbox"], folder: DataFolde
   );
   if (problem) return unusable(problem);
   return { problem: null, env: host.env, withScratch, run: (launch) => runInBubblewrap(host, launch) };
+}
+
+export function requireSandbox({ problem }: Sandbox): void {
+  if (problem) {
+    throw new ArenaError(
+      503,
+      "no_sandbox",
+      `There is no sandbox for agents. ${problem.cause} ${problem.remedy}`,
+    );
+  }
 }

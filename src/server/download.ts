@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import type { Context } from "hono";
 
 const MEDIA_TYPES: Record<string, string> = {
+  csv: "text/csv",
   jsonl: "application/jsonl",
   md: "text/markdown",
   html: "text/html",

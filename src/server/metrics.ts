@@ -2,13 +2,13 @@
 // contestant, a person or a battle.
 
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { BattleServices } from "../battles/services.ts";
-import { queueLengths } from "../battles/status.ts";
+import { queueLengths } from "../battles/arena-status.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { roomToday } from "../spending/budget.ts";
 import { type Address, listen } from "./listen.ts";
 import { isReady } from "./readiness.ts";
 
-function createRegistry({ store: { db }, events }: BattleServices): Registry {
+function createRegistry({ store: { db }, events }: ArenaServices): Registry {
   const registry = new Registry();
   const registers = [registry];
   collectDefaultMetrics({ register: registry });
@@ -45,7 +45,10 @@ function createRegistry({ store: { db }, events }: BattleServices): Registry {
     read: () => Promise<[Record<string, string>, number][]>,
   ): void {
     const metric = new Gauge({
-      ...{ name, help, labelNames, registers },
+      name,
+      help,
+      labelNames,
+      registers,
       async collect() {
         // The process's own figures matter most when the store is down.
         const values = await read().catch(() => []);
@@ -72,7 +75,7 @@ function createRegistry({ store: { db }, events }: BattleServices): Registry {
 /** Serves `/metrics` and `/ready`. Returns the way to stop. */
 export async function serveMetrics(
   address: Address,
-  services: BattleServices,
+  services: ArenaServices,
   state: { isDraining: boolean },
 ): Promise<() => void> {
   const registry = createRegistry(services);

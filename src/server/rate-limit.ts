@@ -1,6 +1,6 @@
 import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
 import { ArenaError } from "../protocol/arena-error.ts";
-import { utcMinute } from "../protocol/text.ts";
+import { utcMinute } from "../protocol/time.ts";
 
 /** Allows each key so many tries in so many seconds, or any number if `tries` is not set. A refusal says when to come back. */
 export function createRateLimit({

@@ -1,7 +1,7 @@
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { currentVoteRevision } from "../store/vote-revision.ts";
 
-export async function isReady({ store }: BattleServices, state: { isDraining: boolean }): Promise<boolean> {
+export async function isReady({ store }: ArenaServices, state: { isDraining: boolean }): Promise<boolean> {
   return (
     !state.isDraining &&
     currentVoteRevision(store.db).then(

@@ -81,7 +81,7 @@ function describe(
   });
 }
 
-function admit(
+function requireAccess(
   person: Caller | null,
   { access, evenIfBanned }: { access: Access; evenIfBanned?: true },
 ): void {
@@ -138,7 +138,7 @@ export function createRouter(app: OpenAPIHono, services: ServerServices) {
     app.on(declaration.method, declaration.path.replace(/\{(\w+)\}/g, ":$1"), async (context) => {
       const person = await identify(services, context.req.raw.headers);
       await requests.take(person?.id ?? clientAddress(context, trustedProxies));
-      admit(person, declaration);
+      requireAccess(person, declaration);
       // PostgreSQL refuses a NUL even in a comparison.
       if (context.req.url.includes("%00"))
         throw new ArenaError(400, "invalid_input", "The address holds a NUL character.");

@@ -1,10 +1,10 @@
 import type { IdentityProviders } from "../accounts/identity-providers.ts";
 import type { LazyAuth } from "../accounts/lazy-auth.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import type { Thread } from "../config/threads.ts";
 import type { Session } from "../protocol/account.ts";
 
-export interface ServerServices extends BattleServices {
+export interface ServerServices extends ArenaServices {
   secret: string;
   scrubber: Thread<unknown, unknown>;
   identityProviders: IdentityProviders;

@@ -2,18 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import { createIdentityProviders } from "../accounts/identity-providers.ts";
 import { createLazyAuth } from "../accounts/lazy-auth.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { createThread } from "../config/threads.ts";
 import { AUDIENCE } from "../leaderboard/ledger.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
-import {
-  applyConfig,
-  type Closers,
-  createClosers,
-  openServices,
-  type ProcessOptions,
-  requirePostgres,
-} from "../worker/open-services.ts";
+import { applyConfig } from "../worker/apply-config.ts";
+import { type Closers, createClosers } from "../worker/closers.ts";
+import { openServices, type ProcessOptions, requirePostgres } from "../worker/open-services.ts";
 import { BEAT_MS, createReaper } from "../worker/reaper.ts";
 import { startWorker, type Worker } from "../worker/worker.ts";
 import { createApp } from "./app.ts";
@@ -28,7 +23,7 @@ const PUBLIC_LIMITS = { battlesAtOnce: 3, promptsPerMinute: 20, promptsPerDay: 3
 const BALANCER_NOTICE_MS = 5000;
 
 /** If only workers did this, the last one to die would seem alive for ever. Returns the way to stop. */
-function watchWorkers({ store, log }: BattleServices): () => void {
+function watchWorkers({ store, log }: ArenaServices): () => void {
   const removeTheDead = createReaper(store);
   const timer = setInterval(
     () => removeTheDead().catch((error: unknown) => log.error({ err: error }, "Cannot watch the workers")),
@@ -49,7 +44,7 @@ export interface RunningArena {
 /** Starts answering on a port that has been taken. */
 export function answerRequests(
   { server, url: localUrl, host }: Awaited<ReturnType<typeof listen>>,
-  { services: shared, secret, env }: { services: BattleServices; secret: string; env: NodeJS.ProcessEnv },
+  { services: shared, secret, env }: { services: ArenaServices; secret: string; env: NodeJS.ProcessEnv },
   closers: Closers,
 ): ServerServices {
   const { config, store } = shared;
@@ -57,7 +52,11 @@ export function answerRequests(
   const isPublic = config.publicUrl !== undefined || !isLoopback(host);
   const services: ServerServices = {
     ...shared,
-    ...{ url, isPublic, secret, isDraining: false, requestsUnderWay: 0 },
+    url,
+    isPublic,
+    secret,
+    isDraining: false,
+    requestsUnderWay: 0,
     config: isPublic ? { ...config, limits: { ...PUBLIC_LIMITS, ...config.limits } } : config,
     identityProviders: createIdentityProviders({ config, env, secret, url }),
     scrubber: createThread("scrub"),

@@ -3,10 +3,9 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../config/schema.ts";
+import { dayOf } from "../protocol/time.ts";
 import { newId } from "../store/ids.ts";
 import type { Db, Store, Write } from "../store/store.ts";
-
-export const DAY_MS = 24 * 3600_000;
 export const GUARDRAIL = "guardrail";
 /** A hold this old was left by a process that died, and nobody waits for it. */
 const HOLD_MS = 10 * 60_000;
@@ -14,8 +13,6 @@ const WAIT_MS = 20_000;
 const LOOK_INTERVAL_MS = 200;
 const SETTLE_TRIES = 100;
 const SETTLE_RETRY_MS = 3000;
-
-export const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
 
 /** Who is paid, and from which task set's budget beside the arena's. */
 export interface Account {

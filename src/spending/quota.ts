@@ -4,10 +4,10 @@ import type { Config } from "../config/schema.ts";
 import { activePool } from "../contestants/pool.ts";
 import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
-import { utcMinute } from "../protocol/text.ts";
+import { DAY_MS, utcMinute } from "../protocol/time.ts";
 import { ARENAS, type Arena, UNFINISHED } from "../protocol/vocabulary.ts";
 import type { Db, Write } from "../store/store.ts";
-import { DAY_MS, roomToday } from "./budget.ts";
+import { roomToday } from "./budget.ts";
 import { costOf } from "./meter.ts";
 
 const SOON_MS = 60_000;
@@ -61,7 +61,7 @@ async function refuseOverAtOnce(db: Db, battlesAtOnce: number, { person, battleI
 }
 
 /** The same for every contestant, so that a refusal neither hints at the pair nor favours cheap ones. */
-export async function expectedRoundCost(db: Db, config: Config, arena: Arena): Promise<number> {
+async function expectedRoundCost(db: Db, config: Config, arena: Arena): Promise<number> {
   const call = { input: config.context.tokens, cachedInput: 0, output: config.limits.answerTokens };
   const { contestants } = await activePool(db, arena);
   const recent = await db

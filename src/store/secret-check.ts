@@ -1,5 +1,6 @@
 import { deriveKey } from "../config/secret.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
+import { readSetting, writeSetting } from "./settings.ts";
 import type { Db } from "./store.ts";
 
 export const SECRET_CHECK = "secretCheck";
@@ -14,19 +15,9 @@ export async function requireSameSecret(
   { mayReplace }: { mayReplace: boolean },
 ): Promise<void> {
   const value = checkValueOf(secret);
-  await db
-    .insertInto("settings")
-    .values({ name: SECRET_CHECK, value })
-    .onConflict((conflict) =>
-      mayReplace ? conflict.column("name").doUpdateSet({ value }) : conflict.doNothing(),
-    )
-    .execute();
-  const known = await db
-    .selectFrom("settings")
-    .select("value")
-    .where("name", "=", SECRET_CHECK)
-    .executeTakeFirst();
-  if (known?.value === value) return;
+  await writeSetting(db, SECRET_CHECK, value, { mayReplace });
+  const known = await readSetting(db, SECRET_CHECK);
+  if (known === value) return;
   throw new ArenaError(
     500,
     "wrong_secret",

@@ -1,12 +1,13 @@
 import { join } from "node:path";
-import { adoptInstall, requireSandbox } from "../agents/install.ts";
+import { adoptInstall } from "../agents/install.ts";
 import { findAgent } from "../agents/locate.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import type { CommandResult } from "../protocol/output.ts";
 import type { Source } from "../protocol/submission.ts";
 import { labelOf } from "../protocol/vocabulary.ts";
 import { createBox } from "../sandbox/box.ts";
 import { INSIDE } from "../sandbox/inside.ts";
+import { requireSandbox } from "../sandbox/sandbox.ts";
 import { runShell } from "../sandbox/shell.ts";
 import { fromJson } from "../store/json.ts";
 import type { Db } from "../store/store.ts";
@@ -36,7 +37,7 @@ const SCRIPTS = {
 
 /** Installs a submitted package. All of it happens in a sandbox, which may reach public hosts and nothing else. */
 export function installSource(
-  { sandbox, folder, config }: Pick<BattleServices, "sandbox" | "folder" | "config">,
+  { sandbox, folder, config }: Pick<ArenaServices, "sandbox" | "folder" | "config">,
   { source, bin, installedIn }: { source: Source; bin: string; installedIn: string },
 ): Promise<CommandResult> {
   requireSandbox(sandbox);

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { checkSpec, readinessProblem } from "../agents/readiness.ts";
 import { addAttempt, queueRounds } from "../battles/queue-rounds.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { draftTask, insertTask, prepareTask } from "../battles/tasks.ts";
 import { getContestant, refuseTakenLabel, setContestantStatus } from "../contestants/pool.ts";
 import { PRACTICE_TASK } from "../contestants/practice/contestants.ts";
@@ -39,7 +39,7 @@ const updateSubmission = (db: Db, id: string) => db.updateTable("submissions").w
 
 /** An earlier trial says nothing about another model, so it is forgotten. */
 export async function assignModel(
-  services: BattleServices,
+  services: ArenaServices,
   review: Review,
   { provider, model, price }: AgentModel,
 ) {
@@ -58,7 +58,7 @@ export async function assignModel(
   });
 }
 
-export async function installSubmission(services: BattleServices, review: Review): Promise<void> {
+export async function installSubmission(services: ArenaServices, review: Review): Promise<void> {
   const { db } = services.store;
   const { proposal, contestant } = await loadPending(db, review);
   const installedIn = contestant.spec?.kind === "manifest" ? contestant.spec.installedIn : undefined;
@@ -72,7 +72,7 @@ export async function installSubmission(services: BattleServices, review: Review
 }
 
 /** Queues the practice task for the contestant alone. It runs like any round, and makes no battle or vote. */
-export async function startTrial(services: BattleServices, review: Review): Promise<void> {
+export async function startTrial(services: ArenaServices, review: Review): Promise<void> {
   const { contestant, proposal, review: state } = await loadPending(services.store.db, review);
   if (!contestant.spec?.model) throw new ArenaError(409, "no_model", "Give it a provider and a model first.");
   if (proposal.arena === "agent" && proposal.source && !state?.install?.passed) {
@@ -101,7 +101,7 @@ export async function startTrial(services: BattleServices, review: Review): Prom
   });
 }
 
-export function approve({ store }: BattleServices, review: Review): Promise<void> {
+export function approve({ store }: ArenaServices, review: Review): Promise<void> {
   return store.write(async (write) => {
     await write.lock("pool");
     const { contestant, review: state } = await loadPending(write.db, review);
@@ -112,7 +112,7 @@ export function approve({ store }: BattleServices, review: Review): Promise<void
 }
 
 export async function reject(
-  { store, folder }: BattleServices,
+  { store, folder }: ArenaServices,
   review: Review,
   reason: string,
 ): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Job } from "../battles/claim-round.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { contextFor } from "../battles/tasks.ts";
 import { listContestants } from "../contestants/pool.ts";
 import { languageOf } from "../moderation/languages.ts";
@@ -8,7 +8,7 @@ import { plainlyAt } from "../repos/linked.ts";
 import { fromJson, toJson } from "../store/json.ts";
 
 /** Builds a set's task its context when the first of its runs needs that. Of two that try at once, both use the first. */
-export async function contextOfSetTask(services: BattleServices, task: Job["task"]): Promise<Context | null> {
+export async function contextOfSetTask(services: ArenaServices, task: Job["task"]): Promise<Context | null> {
   const { db } = services.store;
   const pin = fromJson(task.repository);
   if (!task.setId || !pin) return null;

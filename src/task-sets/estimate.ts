@@ -1,8 +1,8 @@
-import { readyPool } from "../battles/draw.ts";
-import type { BattleServices } from "../battles/services.ts";
+import { readyPool } from "../battles/ready-pool.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import type { PoolList } from "../protocol/task-set.ts";
+import { DAY_MS } from "../protocol/time.ts";
 import { type Arena, labelOf } from "../protocol/vocabulary.ts";
-import { DAY_MS } from "../spending/budget.ts";
 import { costOf } from "../spending/meter.ts";
 
 const MIN_RUNS = 3;
@@ -10,7 +10,7 @@ const MIN_RUNS = 3;
 const USUAL_RUN = { chat: { calls: 1, output: 1500 }, agent: { calls: 20, output: 8000 } };
 
 /** The ready contestants, with what a run of each is likely to cost. */
-export async function listPool(services: BattleServices, arena: Arena): Promise<PoolList> {
+export async function listPool(services: ArenaServices, arena: Arena): Promise<PoolList> {
   const { practice, contestants } = await readyPool(services, arena);
   const records = await services.store.db
     .selectFrom("rounds")

@@ -6,7 +6,7 @@ import { closeBattle } from "../battles/close.ts";
 import { random, shuffled } from "../battles/draw.ts";
 import { lockBattle } from "../battles/load.ts";
 import { reveal } from "../battles/reveal.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { votesOn } from "../battles/vote.ts";
 import type { Person } from "../protocol/account.ts";
 import { SIDES } from "../protocol/vocabulary.ts";
@@ -81,7 +81,7 @@ async function pickPair(db: Db, judge: Person, setId: string, order: { a: string
   return best;
 }
 
-async function serveFrom(services: BattleServices, judge: Person, set: TaskSet): Promise<string | null> {
+async function serveFrom(services: ArenaServices, judge: Person, set: TaskSet): Promise<string | null> {
   const order = byInformation(
     await contestantIdsIn(services.store.db, set.id),
     await services.leaderboard.setRatings(set.id),
@@ -127,7 +127,7 @@ async function serveFrom(services: BattleServices, judge: Person, set: TaskSet):
 
 /** The judge's next battle, from one set or else from the newest that has one. Null when none is left. */
 export async function nextBattle(
-  services: BattleServices,
+  services: ArenaServices,
   judge: Person,
   setId?: string,
 ): Promise<string | null> {

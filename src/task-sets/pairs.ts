@@ -1,6 +1,9 @@
 import { createHash, randomInt } from "node:crypto";
+import { currentTerms } from "../accounts/terms.ts";
 import { disclosureBy } from "../battles/disclosure.ts";
+import type { EndedAttempt } from "../battles/end-round.ts";
 import { audienceOf } from "../battles/vote.ts";
+import type { Config } from "../config/schema.ts";
 import { isBlameless } from "../protocol/failures.ts";
 import { hasEnded } from "../protocol/vocabulary.ts";
 import { newId } from "../store/ids.ts";
@@ -10,7 +13,7 @@ import type { Write } from "../store/store.ts";
 import { bit } from "../store/tables.ts";
 import { nextVoteRevision } from "../store/vote-revision.ts";
 
-function loadRun({ db }: Write, attemptId: string) {
+function loadAttempt({ db }: Write, attemptId: string) {
   return db
     .selectFrom("attempts")
     .innerJoin("rounds", "rounds.attemptId", "attempts.id")
@@ -30,10 +33,10 @@ function loadRun({ db }: Write, attemptId: string) {
     .where("attempts.id", "=", attemptId)
     .executeTakeFirstOrThrow();
 }
-type Run = Awaited<ReturnType<typeof loadRun>>;
+type Attempt = Awaited<ReturnType<typeof loadAttempt>>;
 
 /** The same for two attempts with the same patch or, where there is no patch, the same words. */
-function resultOf({ patch, changes, text }: Run): string {
+function resultOf({ patch, changes, text }: Attempt): string {
   const leftOut = fromJson(changes)?.leftOut.filter(({ reason }) => reason !== "ignored") ?? [];
   // What a patch could not hold may differ.
   return createHash("sha256")
@@ -44,17 +47,29 @@ function resultOf({ patch, changes, text }: Run): string {
 
 async function tieAutomatically(
   write: Write,
-  run: Run,
+  config: Config,
+  attempt: Attempt,
   ties: { contestantA: string; contestantB: string }[],
 ): Promise<void> {
   if (ties.length === 0) return;
-  const { arena, setId, taskId, category, language } = run;
+  const { arena, setId, taskId, category, language } = attempt;
   const shared = {
-    ...({ source: "automatic", outcome: "tie", counted: 1, consented: 1, roundsA: 1, roundsB: 1 } as const),
-    ...{ arena, setId, taskId, category, language, castAt: Date.now(), finalAt: Date.now() },
-    audience: audienceOf(run, run),
+    source: "automatic",
+    outcome: "tie",
+    counted: 1,
+    consented: bit(currentTerms(config).allowsPublication),
+    roundsA: 1,
+    roundsB: 1,
+    arena,
+    setId,
+    taskId,
+    category,
+    language,
+    castAt: Date.now(),
+    finalAt: Date.now(),
+    audience: audienceOf(attempt, attempt),
     revision: await nextVoteRevision(write),
-  };
+  } as const;
   await insertAll(
     write.db,
     "votes",
@@ -62,14 +77,14 @@ async function tieAutomatically(
   );
 }
 
-async function recordResult({ db }: Write, run: Run): Promise<void> {
-  const namedItself = !run.practice && (await disclosureBy(db, run))?.kind === "statement";
-  const check = fromJson(run.timeline)?.findLast((event) => event.type === "check");
-  const passed = run.check === null ? null : bit(check?.passed === true);
+async function recordResult({ db }: Write, attempt: Attempt): Promise<void> {
+  const namedItself = !attempt.practice && (await disclosureBy(db, attempt))?.kind === "statement";
+  const check = fromJson(attempt.timeline)?.findLast((event) => event.type === "check");
+  const passed = attempt.check === null ? null : bit(check?.passed === true);
   await db
     .updateTable("attempts")
-    .set({ result: resultOf(run), passed, namedItself: bit(namedItself) })
-    .where("id", "=", run.id)
+    .set({ result: resultOf(attempt), passed, namedItself: bit(namedItself) })
+    .where("id", "=", attempt.id)
     .execute();
 }
 
@@ -78,13 +93,18 @@ async function recordResult({ db }: Write, run: Run): Promise<void> {
  * grid would tell a judge whose they are. Identical results tie at once. An attempt that failed through no fault of
  * its own, or that says who made it, is shown to no judge.
  */
-export async function pairAttempt(write: Write, setId: string, attemptId: string): Promise<void> {
+export async function pairAttempt(
+  write: Write,
+  config: Config,
+  { setId, attemptId }: EndedAttempt,
+): Promise<void> {
+  if (setId === null) return;
   const { db } = write;
   await write.lock(`set ${setId}`);
-  const run = await loadRun(write, attemptId);
-  if (!isBlameless(run.failure)) await recordResult(write, run);
+  const attempt = await loadAttempt(write, attemptId);
+  if (!isBlameless(attempt.failure)) await recordResult(write, attempt);
 
-  const { taskId } = run;
+  const { taskId } = attempt;
   const attempts = await db
     .selectFrom("attempts")
     .innerJoin("rounds", "rounds.attemptId", "attempts.id")
@@ -109,7 +129,7 @@ export async function pairAttempt(write: Write, setId: string, attemptId: string
         contestantB: b.contestantId,
         shuffle: randomInt(2 ** 31),
       }));
-  await tieAutomatically(write, run, rowsOf(true));
+  await tieAutomatically(write, config, attempt, rowsOf(true));
   await insertAll(db, "pairs", rowsOf(false));
   await db
     .updateTable("attempts")

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { setImmediate as pause } from "node:timers/promises";
-import type { Pool } from "../battles/draw.ts";
 import { poolFor } from "../battles/eligibility.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { Pool } from "../battles/ready-pool.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { contextFor, draftTask } from "../battles/tasks.ts";
 import { timeLimit } from "../contestants/time-limits.ts";
 import { languageOf } from "../moderation/languages.ts";
@@ -46,7 +46,7 @@ export function completeTasks({ arena, tasks, setup, check }: NewTaskSet): Sourc
  * the task's first run to build, unless its link points to an item, which only the forge could give again.
  */
 export async function pinTasks(
-  services: BattleServices,
+  services: ArenaServices,
   pool: Pool,
   tasks: SourcedTask[],
   onProgress?: (done: number) => void,
@@ -74,15 +74,13 @@ export async function pinTasks(
         ? await services.repositories.open(repo, access, opened)
         : { repository: known, context: null };
     return {
-      ...{
-        id: newId(),
-        key: task.id ?? null,
-        digest: taskDigest(task),
-        arena,
-        prompt,
-        setup: setup || null,
-        check: check || null,
-      },
+      id: newId(),
+      key: task.id ?? null,
+      digest: taskDigest(task),
+      arena,
+      prompt,
+      setup: setup || null,
+      check: check || null,
       repository: repository ? toJson(repository.pin) : null,
       private: bit(repository?.isPrivate ?? false),
       context: context && toJson(context),

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { hasEndedJudging } from "../battles/blind-view.ts";
+import { distinctLabels } from "../contestants/labels.ts";
 import { listContestants } from "../contestants/pool.ts";
-import { distinctLabels } from "../leaderboard/board.ts";
 import type { Person } from "../protocol/account.ts";
 import { type FailureCode, isBlameless } from "../protocol/failures.ts";
 import type { SetProgress, SetSummary } from "../protocol/task-set.ts";

@@ -1,7 +1,7 @@
 import { html, raw } from "hono/html";
 import { intervalBar, REPORT_COLUMNS, reportBasis, reportNotes } from "../protocol/report-wording.ts";
 import type { SetReport } from "../protocol/task-set.ts";
-import { dayOf } from "../spending/budget.ts";
+import { dayOf } from "../protocol/time.ts";
 
 const STYLE = `
   :root { color-scheme: light dark; --line: light-dark(#dfe2e8, #2e333e); --muted: light-dark(#59616f, #9aa3b2) }

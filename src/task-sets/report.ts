@@ -1,7 +1,7 @@
 import { hasEndedJudging } from "../battles/blind-view.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
+import { distinctLabels } from "../contestants/labels.ts";
 import { listContestants } from "../contestants/pool.ts";
-import { distinctLabels } from "../leaderboard/board.ts";
 import type { Person } from "../protocol/account.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { SetReport, Share } from "../protocol/task-set.ts";
@@ -102,7 +102,7 @@ function mean(values: (number | null)[]): number | null {
 }
 
 export async function reportOn(
-  { store: { db }, leaderboard }: BattleServices,
+  { store: { db }, leaderboard }: ArenaServices,
   set: TaskSet,
 ): Promise<SetReport> {
   const ratings = await leaderboard.setRatings(set.id);
@@ -150,13 +150,11 @@ export async function reportOn(
       : `${labelOf(contestantA)} and ${labelOf(contestantB)} ${outcome === "tie" ? "tied" : "both bad"}`;
 
   return {
-    ...{
-      name: set.name,
-      arena: set.arena,
-      practice: set.practice === 1,
-      votes: ratings.votes,
-      tasks: ratings.tasks,
-    },
+    name: set.name,
+    arena: set.arena,
+    practice: set.practice === 1,
+    votes: ratings.votes,
+    tasks: ratings.tasks,
     verdict: verdictOn(ratings, labelOf),
     automaticTies: votes.filter(({ voterId }) => voterId === null).length,
     judges: new Set(votes.flatMap(({ voterId }) => voterId ?? [])).size,
@@ -174,42 +172,4 @@ export async function reportOn(
       .slice(0, MAX_REASONS)
       .map((vote) => ({ task: vote.key ?? "", outcome: describe(vote), reason: vote.reason ?? "" })),
   };
-}
-
-/** One contestant's patches, by id or label, or everyone's, as SWE-bench's harness reads them. */
-export async function predictions(
-  db: Db,
-  setId: string,
-  query: { contestant?: string | undefined; repeat: number },
-): Promise<AsyncGenerator<string>> {
-  const labels = distinctLabels(await listContestants(db));
-  const finished = await selectRuns(db, setId)
-    .select(["rounds.id", "key", "contestantId"])
-    .where("result", "is not", null)
-    .where("repeat", "=", query.repeat)
-    .orderBy("position")
-    .execute();
-  const wanted = finished.filter(({ contestantId }) =>
-    [undefined, contestantId, labels.get(contestantId)].includes(query.contestant),
-  );
-  if (wanted.length === 0)
-    throw new ArenaError(404, "not_found", "This set has no finished attempt of that contestant and repeat.");
-  return predictionLines(db, wanted, labels);
-}
-
-async function* predictionLines(
-  db: Db,
-  runs: { id: string; key: string | null; contestantId: string }[],
-  labels: Map<string, string>,
-) {
-  for (const { id, key, contestantId } of runs) {
-    const { patch } = await db
-      .selectFrom("rounds")
-      .select("patch")
-      .where("id", "=", id)
-      .executeTakeFirstOrThrow();
-    // The harness makes folder and container names from the model's.
-    const model = labels.get(contestantId)?.replace(/[^\w.-]+/g, "-");
-    yield `${JSON.stringify({ instance_id: key, model_name_or_path: model, model_patch: patch?.toString() ?? "" })}\n`;
-  }
 }

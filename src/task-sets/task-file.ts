@@ -137,14 +137,8 @@ export function readTaskFile(name: string, contents: string): SourcedTask[] {
     const at = (field?: PropertyKey) => `${name}, line ${lineOf(field)}`;
     if (typeof value !== "object" || value === null || Array.isArray(value))
       throw refuse(at(), 'A task must be an object with a "prompt".');
-    const fields = toFields(value);
-    const [issue] =
-      SetTask.safeParse(fields).error?.issues.toSorted((one) =>
-        one.code === "unrecognized_keys" ? -1 : 0,
-      ) ?? [];
-    const field = issue?.code === "unrecognized_keys" ? issue.keys[0] : issue?.path[0];
-    // Finding a line in a JSON array takes a pass over the text, which only a fault is worth.
+    // NewFlag a line in a JSON array takes a pass over the text, which only a fault is worth.
     const from = text.trimStart().startsWith("[") ? `${name}, task ${index + 1}` : at();
-    return { ...parseInput(SetTask, fields, issue && at(field)), from };
+    return { ...parseInput(SetTask, toFields(value), at), from };
   });
 }

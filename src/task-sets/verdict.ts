@@ -25,7 +25,10 @@ export function verdictOn(
     return `${leader} beats ${runnerUp}${contestants.length > 2 ? " and all the rest" : ""}.`;
 
   const growth = (lead.margin / lead.points) ** 2 - 1;
-  const opening = rival === runnerUp ? `${leader} and ${rival} are too close to call` : `${leader} leads, but is not yet sure to beat ${rival}`;
+  const opening =
+    rival === runnerUp
+      ? `${leader} and ${rival} are too close to call`
+      : `${leader} leads, but is not yet sure to beat ${rival}`;
   if (!(growth < MAX_GROWTH)) return `${opening}: they are so level that more votes may never part them.`;
   const more = (count: number, noun: string) => `${roughly(Math.max(2, Math.ceil(count * growth)))} ${noun}`;
   return `${opening}: about ${more(votes, "more votes")}${lead.needsTasks ? `, on ${more(tasks, "new tasks")},` : ""} would settle it if the lead holds.`;

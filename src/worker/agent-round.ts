@@ -3,7 +3,7 @@ import { type AgentSpec, loadAgent } from "../agents/agent.ts";
 import { runAgent } from "../agents/run-agent.ts";
 import type { Job } from "../battles/claim-round.ts";
 import type { RoundResult } from "../battles/end-round.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import type { RoundRequest } from "../contestants/round.ts";
 import { isBlameless } from "../protocol/failures.ts";
 import { copyBox, removeTree } from "../sandbox/box.ts";
@@ -17,7 +17,7 @@ type Result = Omit<RoundResult, "output" | "cost">;
 
 /** One round of an agent: its workspace, the agent itself, its patch, and the check. */
 async function runInWorkspace(
-  services: BattleServices & { starts: StartingStates },
+  services: ArenaServices & { starts: StartingStates },
   job: Job & { spec: AgentSpec; base: Base; purse: Purse },
   request: RoundRequest,
 ): Promise<Result> {

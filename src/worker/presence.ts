@@ -1,13 +1,13 @@
 import { readinessProblem } from "../agents/readiness.ts";
 import type { Queued } from "../battles/queue-rounds.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { listContestants } from "../contestants/pool.ts";
 import { newId } from "../store/ids.ts";
 import { fromJson, toJson } from "../store/json.ts";
 import type { Tables } from "../store/tables.ts";
 
 /** Tells the other processes that a worker lives and what it can run, and decides which rounds are for it. */
-export function createPresence(services: BattleServices) {
+export function createPresence(services: ArenaServices) {
   const { db } = services.store;
   const id = services.privateWorker ?? newId();
   let state: Tables["workers"]["state"] = services.privateWorker ? "private" : "open";

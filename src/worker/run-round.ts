@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isImage } from "../battles/attachments.ts";
 import { type Job, loadJob, type Run } from "../battles/claim-round.ts";
 import { arenaFailure, endRound, type RoundResult } from "../battles/end-round.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { runChat } from "../chat/run-chat.ts";
 import type { RoundRequest } from "../contestants/round.ts";
 import { appendOutput, type Output } from "../protocol/apply-event.ts";
@@ -20,7 +20,7 @@ import type { StartingStates } from "./starting-state.ts";
 
 const STORE_RETRY_MS = 1000;
 
-export interface RoundServices extends BattleServices {
+export interface RoundServices extends ArenaServices {
   recorder: Recorder;
   starts: StartingStates;
 }
@@ -109,9 +109,9 @@ export async function runRound(
   while (!shutdown.aborted) {
     try {
       await recorder.flush();
-      return await endRound(services, run, result, async (write, attemptId) => {
-        if (run.setId) await pairAttempt(write, run.setId, attemptId);
-      });
+      return await endRound(services, run, result, (write, ended) =>
+        pairAttempt(write, services.config, ended),
+      );
     } catch (error) {
       log.error({ err: error, round: run.roundId }, "Cannot store the end of a round");
       if (isUnstorable(error)) result = arenaFailure("Its result could not be stored.");

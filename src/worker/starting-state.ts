@@ -4,7 +4,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Job } from "../battles/claim-round.ts";
 import { appendEvents } from "../battles/events.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import type { Baseline } from "../protocol/battle.ts";
 import { LeftOut } from "../protocol/output.ts";
 import { type Box, boxAt, copyBox } from "../sandbox/box.ts";
@@ -23,7 +23,7 @@ export function boxFrom(start: StartingState, path: string): Promise<Box> {
 
 /** Runs the task's check in a box that is thrown away, so that nothing the check writes reaches a patch. */
 export function runCheck(
-  { sandbox, config }: BattleServices,
+  { sandbox, config }: ArenaServices,
   { task }: Job,
   options: { makeBox(path: string): Promise<Box>; signal: AbortSignal },
 ) {
@@ -45,7 +45,7 @@ function commandSeconds(task: Job["task"]): number {
   return Math.max(task.roundSeconds, 600);
 }
 
-export function createStartingStates(services: BattleServices) {
+export function createStartingStates(services: ArenaServices) {
   const { store, folder, sandbox, config } = services;
   const underWay = {
     setups: new Map<string, Promise<StartingState | null>>(),

@@ -4,15 +4,16 @@ import { lockRun } from "../battles/end-round.ts";
 import { closeIdleBattles } from "../battles/idle.ts";
 import { type Queued, requeueRound, selectQueued } from "../battles/queue-rounds.ts";
 import { failStrandedRounds, recoverRounds } from "../battles/recover-rounds.ts";
-import { removeOldEvents } from "../battles/retention.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { REVIEW_INTERVAL_MS, runScheduledReview } from "../moderation/scheduled-review.ts";
 import { ARENAS, type Arena } from "../protocol/vocabulary.ts";
 import { type Topic, watch } from "../store/bus.ts";
+import { pairAttempt } from "../task-sets/pairs.ts";
 import { dueSetRuns, thoseThatFit } from "./line.ts";
 import { createPresence } from "./presence.ts";
 import { BEAT_MS, createReaper } from "./reaper.ts";
 import { createRecorder } from "./recorder.ts";
+import { removeExpired, removeOldEvents } from "./retention.ts";
 import { runRound } from "./run-round.ts";
 import { createStartingStates } from "./starting-state.ts";
 import { removeFinishedWorkspaces } from "./workspaces.ts";
@@ -32,12 +33,12 @@ export interface Worker {
 }
 
 /** Takes rounds from the queue and runs them, until it is closed. */
-export async function startWorker(battleServices: BattleServices): Promise<Worker> {
-  const { store, config, log } = battleServices;
+export async function startWorker(arenaServices: ArenaServices): Promise<Worker> {
+  const { store, config, log } = arenaServices;
   const services = {
-    ...battleServices,
+    ...arenaServices,
     recorder: createRecorder(store, log),
-    starts: createStartingStates(battleServices),
+    starts: createStartingStates(arenaServices),
   };
   const presence = createPresence(services);
   const capacity: Record<Arena, number> = { chat: CHAT_CAPACITY, agent: config.sandbox.capacity };
@@ -115,7 +116,10 @@ export async function startWorker(battleServices: BattleServices): Promise<Worke
     for (const [id, { run, stop }] of running) if (wanted.get(id) !== run.run) stop.abort();
   }
 
-  const recover = () => recoverRounds(store, { workerId: presence.id, roundIds: new Set(running.keys()) });
+  const recover = () =>
+    recoverRounds(store, { workerId: presence.id, roundIds: new Set(running.keys()) }, (write, ended) =>
+      pairAttempt(write, config, ended),
+    );
 
   let recoveredAt = 0;
   async function recoverNowAndThen(): Promise<void> {
@@ -151,6 +155,7 @@ export async function startWorker(battleServices: BattleServices): Promise<Worke
       () => failStrandedRounds(store, presence.id),
       () => closeIdleBattles(store),
       () => removeOldEvents(store, config.retention),
+      () => removeExpired(store),
       services.repositories.tidy,
     ]),
     repeat(null, REVIEW_INTERVAL_MS, [() => runScheduledReview(store, services.leaderboard.riggers)]),

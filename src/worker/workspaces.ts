@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Turn } from "../agents/agent.ts";
 import type { Job } from "../battles/claim-round.ts";
 import { patchBy } from "../battles/patches.ts";
-import type { BattleServices } from "../battles/services.ts";
+import type { ArenaServices } from "../battles/services.ts";
 import { tryJson } from "../protocol/text.ts";
 import { UNFINISHED } from "../protocol/vocabulary.ts";
 import { type Box, boxAt, removeTree } from "../sandbox/box.ts";
@@ -33,7 +33,7 @@ export async function writeReceipt(box: Box, receipt: Receipt): Promise<void> {
 
 /** The attempt's workspace as its last round left it. One that is lost, or was cut off in mid-round, is rebuilt. */
 export async function openWorkspace(
-  { folder, store, sandbox }: BattleServices,
+  { folder, store, sandbox }: ArenaServices,
   job: Job,
   start: StartingState,
 ): Promise<Workspace> {
@@ -58,7 +58,7 @@ export async function openWorkspace(
 }
 
 /** Removes the workspaces of every task on which no round can run any more. */
-export async function removeFinishedWorkspaces({ folder, store }: BattleServices): Promise<void> {
+export async function removeFinishedWorkspaces({ folder, store }: ArenaServices): Promise<void> {
   const taskIds = await readdir(folder.workspaces);
   if (taskIds.length === 0) return;
 

@@ -1,11 +1,11 @@
 import { stringify } from "yaml";
+import { dayOf } from "../../protocol/time.ts";
 import type { Arena } from "../../protocol/vocabulary.ts";
-import { dayOf } from "../../spending/budget.ts";
 import type { Db } from "../../store/store.ts";
 import { selectCounted } from "./public-votes.ts";
 
 /** Goes up when a field is removed or changes its meaning. New fields may come without that. */
-export const DATA_FORMAT = 1;
+const DATA_FORMAT = 1;
 
 /** A data card in Hugging Face's format, which also reads as a plain README. */
 export async function dataCard(db: Db, url: string | undefined, arena: Arena | undefined): Promise<string> {

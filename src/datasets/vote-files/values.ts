@@ -40,7 +40,7 @@ export function spelling(text: string): string {
     .replace(/[\s-]+/g, "_");
 }
 
-export function toText(value: unknown): string {
+function toText(value: unknown): string {
   if (typeof value === "string") return value.trim();
   if (value instanceof Date) return value.toISOString();
   if (value === null || value === undefined) return "";

@@ -1,6 +1,7 @@
 // Indexing a whole repository for one question would take seconds. One pass over it finds the files that
 // have the question's rarer words, and only those are indexed.
 
+import { isAscii } from "node:buffer";
 import type { Query } from "./query.ts";
 import { type RepositoryFile, scanFiles } from "./read-git.ts";
 
@@ -35,13 +36,14 @@ export async function shortlist(
   const needles = [
     ...new Set([...query.words.map(stemOf), ...query.symbols.map((symbol) => symbol.toLowerCase())]),
   ];
-  const patterns = needles.map((needle) => Buffer.from(needle).toString("latin1"));
+  // Decoding takes several times as long as reading bytes, which is all that ASCII words need.
+  const encoding = isAscii(Buffer.from(needles.join(""))) ? "latin1" : "utf8";
   const counted: { file: RepositoryFile; counts: number[] }[] = [];
   await scanFiles(gitDir, needles.length > 0 ? files : [], (file, content) => {
-    const text = content.toString("latin1").toLowerCase();
+    const text = content.toString(encoding).toLowerCase();
     const path = file.path.toLowerCase();
-    const counts = patterns.map(
-      (pattern) => Math.log1p(countUpTo(text, pattern)) + (path.includes(pattern) ? PATH_WEIGHT : 0),
+    const counts = needles.map(
+      (needle) => Math.log1p(countUpTo(text, needle)) + (path.includes(needle) ? PATH_WEIGHT : 0),
     );
     if (counts.some(Boolean)) counted.push({ file, counts });
   });

@@ -3,7 +3,8 @@
 import type { z } from "zod";
 import { retryAfterMs } from "../../contestants/provider.ts";
 import { ArenaError, causeOf } from "../../protocol/arena-error.ts";
-import { tryJson, utcMinute } from "../../protocol/text.ts";
+import { tryJson } from "../../protocol/text.ts";
+import { utcMinute } from "../../protocol/time.ts";
 import { readAtMost } from "../../sandbox/read-at-most.ts";
 import type { Forge } from "./forge.ts";
 

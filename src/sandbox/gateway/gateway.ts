@@ -14,7 +14,7 @@ import { readAtMost } from "../read-at-most.ts";
 import { type Progress, relay, sendError, sendTooLong } from "./relay.ts";
 import { type PinnedRequest, pinRequest, withOutputLimit, worstOutput } from "./request.ts";
 
-export const GATEWAY_PORT = 8787;
+const GATEWAY_PORT = 8787;
 const MAX_REQUEST_BYTES = 32 * 1024 * 1024;
 const MAX_CALLS_AT_ONCE = 16;
 /** Left alone, some agents retry a failing provider for minutes. */

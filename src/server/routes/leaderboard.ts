@@ -4,6 +4,7 @@ import type { Person } from "../../protocol/account.ts";
 import { Board, BoardQuery, HeadToHead, Workloads } from "../../protocol/leaderboard.ts";
 import { watch } from "../../store/bus.ts";
 import { currentVoteRevision } from "../../store/vote-revision.ts";
+import { download } from "../download.ts";
 import { eventStream } from "../event-stream.ts";
 import type { Router } from "../router.ts";
 import type { ServerServices } from "../services.ts";
@@ -35,13 +36,8 @@ export function leaderboardRoutes(route: Router, { leaderboard, store, log }: Se
       query: BoardQuery,
       mediaType: "text/csv",
     },
-    async (call) => {
-      const disposition = `attachment; filename="${call.query.arena}-leaderboard.csv"`;
-      return call.context.body(boardAsCsv(await board(call)), 200, {
-        "content-type": "text/csv; charset=utf-8",
-        "content-disposition": disposition,
-      });
-    },
+    async (call) =>
+      download(call.context, `${call.query.arena}-leaderboard.csv`, boardAsCsv(await board(call))),
   );
 
   route(

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { installPreset } from "../../agents/install.ts";
 import { getPreset } from "../../agents/presets/index.ts";
-import { viewStatus } from "../../battles/status.ts";
+import { viewStatus } from "../../battles/arena-status.ts";
 import { RoundSeconds } from "../../config/schema.ts";
-import { listedContestants } from "../../contestants/entries.ts";
 import { testProvider } from "../../contestants/probe-provider.ts";
 import { toProvider } from "../../contestants/provider.ts";
 import { setTimeLimit } from "../../contestants/time-limits.ts";
@@ -12,7 +11,9 @@ import { parseInput } from "../../protocol/parse-input.ts";
 import { NewProvider, OfferedModels, Setup } from "../../protocol/setup.ts";
 import { Status } from "../../protocol/status.ts";
 import { ARENAS } from "../../protocol/vocabulary.ts";
-import { addContestants, changeStatus, removeProvider, viewSetup } from "../../submissions/manage-pool.ts";
+import { listedContestants } from "../../submissions/entries.ts";
+import { addContestants, changeStatus, removeProvider } from "../../submissions/manage-pool.ts";
+import { viewSetup } from "../../submissions/view-setup.ts";
 import type { Router } from "../router.ts";
 import type { ServerServices } from "../services.ts";
 

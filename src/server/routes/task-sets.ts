@@ -13,11 +13,13 @@ import {
 } from "../../protocol/task-set.ts";
 import { Line } from "../../protocol/text.ts";
 import { ARENAS, SET_LIMITS } from "../../protocol/vocabulary.ts";
+import { changeSet, setCounts } from "../../task-sets/change.ts";
 import { listPool } from "../../task-sets/estimate.ts";
 import { endJudging, nextBattle } from "../../task-sets/judging.ts";
-import { changeSet, planSet, setCounts } from "../../task-sets/manage.ts";
+import { planSet } from "../../task-sets/plan.ts";
+import { predictions } from "../../task-sets/predictions.ts";
 import { listSets, viewProgress } from "../../task-sets/progress.ts";
-import { loadEndedSet, predictions, reportOn } from "../../task-sets/report.ts";
+import { loadEndedSet, reportOn } from "../../task-sets/report.ts";
 import { reportAsHtml } from "../../task-sets/report-html.ts";
 import { tasksFrom } from "../../task-sets/sources.ts";
 import { download } from "../download.ts";

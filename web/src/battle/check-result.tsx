@@ -23,7 +23,12 @@ export function CheckResult({
         {result.passed ? <CircleCheck /> : <CircleX />}
         {name} {verdict(result)}
       </span>
-      {before && <span className="truncate">It {before.passed === result.passed && "also "}{verdict(before)} before any change.</span>}
+      {before && (
+        <span className="truncate">
+          It {before.passed === result.passed && "also "}
+          {verdict(before)} before any change.
+        </span>
+      )}
     </>
   );
   return (

@@ -2,13 +2,12 @@ import { useMutation } from "@tanstack/react-query";
 import { SendHorizontal, Square } from "lucide-react";
 import { useState } from "react";
 import type { Battle, FollowUp } from "../../../src/protocol/battle.ts";
-import { followUpObstacle } from "../../../src/protocol/battle-rules.ts";
+import { followUpObstacle, isWorking } from "../../../src/protocol/battle-rules.ts";
 import { SIDES } from "../../../src/protocol/vocabulary.ts";
 import { send } from "../api.ts";
 import { ErrorNotice } from "../ui/notice.tsx";
 import { PromptBox, useDraft } from "../ui/prompt-box.tsx";
 import { Segments } from "../ui/segments.tsx";
-import { isWorking } from "./use-battle.ts";
 
 type Target = FollowUp["to"];
 const TARGETS = [

@@ -2,14 +2,13 @@ import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { applyEvent } from "../../../src/protocol/apply-event.ts";
 import type { Battle, BattleEvent } from "../../../src/protocol/battle.ts";
-import { hasEnded, SIDES } from "../../../src/protocol/vocabulary.ts";
+import { isWorking } from "../../../src/protocol/battle-rules.ts";
+import { SIDES } from "../../../src/protocol/vocabulary.ts";
 import { route } from "../api.ts";
 
 /** Events are applied in batches, so that thousands of small ones cost a few renders. */
 const RENDER_INTERVAL_MS = 30;
 const RECONNECT_MS = 1000;
-
-export const isWorking = ({ sides }: Battle) => SIDES.some((side) => !sides[side].rounds.every(hasEnded));
 
 function applyNew(battle: Battle, events: { id: number; event: BattleEvent }[]): Battle {
   const step = (current: Battle, { id, event }: (typeof events)[number]) =>

@@ -95,7 +95,7 @@ function FileDiff({ file: { path, notes, rows }, rowsAbove }: { file: DiffFile; 
               key={start}
               rows={rows.slice(start, start + ROWS_PER_CHUNK)}
               language={path.split(/[./]/).at(-1)}
- isFirst={(rowsAbove ?? 0) + start < ROWS_PER_CHUNK}
+              isFirst={(rowsAbove ?? 0) + start < ROWS_PER_CHUNK}
             />
           ))}
         </div>

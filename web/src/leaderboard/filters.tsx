@@ -1,10 +1,8 @@
 import { X } from "lucide-react";
-import { dateTime, daySpan, signed } from "../../../src/protocol/format.ts";
-import type { Board } from "../../../src/protocol/leaderboard.ts";
+import { daySpan } from "../../../src/protocol/format.ts";
 import { PERIODS } from "../../../src/protocol/vocabulary.ts";
 import { useSession } from "../api.ts";
 import { Checkbox, Select } from "../ui/form.tsx";
-import { Notice } from "../ui/notice.tsx";
 import type { BoardSearch } from "./search.ts";
 
 export interface SearchProps {
@@ -67,7 +65,7 @@ export function Filters({ search, change, categories }: SearchProps & { categori
   );
 }
 
-const TERM_NAMES: Record<string, string> = {
+export const TERM_NAMES: Record<string, string> = {
   shownFirst: "being shown first",
   length: "a longer answer",
   headers: "more headers",
@@ -76,24 +74,3 @@ const TERM_NAMES: Record<string, string> = {
   linesChanged: "more lines changed",
   messageLength: "a longer message",
 };
-
-export function ControlledNotice({
-  controlled: { asOf, coefficients },
-}: {
-  controlled: NonNullable<Board["controlled"]>;
-}) {
-  return (
-    <Notice>
-      These ratings leave out what voters gave for the following, fitted as of {dateTime(asOf)}. Figures are
-      rating points with their 95% interval, and for style they are per standard deviation.
-      <ul className="mt-1 flex flex-wrap gap-x-5">
-        {coefficients.map(({ name, points, low, high }) => (
-          <li key={name}>
-            <span className="font-medium text-ink">{signed(points)}</span> for {TERM_NAMES[name] ?? name} (
-            {signed(low)} to {signed(high)})
-          </li>
-        ))}
-      </ul>
-    </Notice>
-  );
-}

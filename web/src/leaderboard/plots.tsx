@@ -8,7 +8,14 @@ import { Chart } from "./chart.tsx";
 import { useHeadToHead } from "./use-board.ts";
 
 const ACCENT = "var(--color-accent)";
-const RATING_AXIS = { label: "Rating", axis: "top", grid: true, tickFormat: "d", tickSpacing: 60, inset: 12 } as const;
+const RATING_AXIS = {
+  label: "Rating",
+  axis: "top",
+  grid: true,
+  tickFormat: "d",
+  tickSpacing: 60,
+  inset: 12,
+} as const;
 const ROW_PX = 20;
 const LABEL_PX = 6.6;
 const MAX_IN_MATRIX = 60;

@@ -1,10 +1,6 @@
-import { useQuery } from "@tanstack/react-query";
-import type { PoolList } from "../../../src/protocol/task-set.ts";
 import type { Arena } from "../../../src/protocol/vocabulary.ts";
-import { route } from "../api.ts";
 import { Checkbox, Select } from "../ui/form.tsx";
-
-export const usePool = (arena: Arena) => useQuery(route<PoolList>(`/pool?arena=${arena}`));
+import { usePool } from "./use-pool.ts";
 
 /** An empty pair leaves the draw to the arena. */
 export function PairPicker({

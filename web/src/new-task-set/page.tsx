@@ -6,7 +6,7 @@ import type { SetProgress } from "../../../src/protocol/task-set.ts";
 import { type Arena, SET_LIMITS } from "../../../src/protocol/vocabulary.ts";
 import { requires } from "../account/requires.tsx";
 import { send } from "../api.ts";
-import { usePool } from "../new-battle/pair-picker.tsx";
+import { usePool } from "../new-battle/use-pool.ts";
 import { ContestantChoice } from "../task-set/estimate.tsx";
 import { AUDIENCE_OPTIONS } from "../task-sets/summary.ts";
 import { Checkbox, Field, type Fields, Form, SelectField } from "../ui/form.tsx";
@@ -29,14 +29,12 @@ function RunForm({ found }: { found: Found }) {
   const create = useMutation({
     mutationFn: (fields: Fields) =>
       send<SetProgress>("POST", "/task-sets", {
-        ...{
-          arena,
-          tasks,
-          name: fields("name"),
-          setup: fields("setup"),
-          check: fields("check"),
-          audience: fields("audience"),
-        },
+        arena,
+        tasks,
+        name: fields("name"),
+        setup: fields("setup"),
+        check: fields("check"),
+        audience: fields("audience"),
         contestants: chosen.map(({ id }) => id),
         repeats: Number(repeats),
         budget: fields("budget") ? Number(fields("budget")) : null,

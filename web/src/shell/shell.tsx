@@ -14,7 +14,7 @@ function Header({ person }: { person: Session["person"] | undefined }) {
         <img src={icon} alt="" className="size-6" />
         SE Arena
       </Link>
-<Navigation viewer={person?.role} />
+      <Navigation viewer={person?.role} />
       {person !== undefined && (
         <Link to={person ? "/account" : "/sign-in"} className={LINK}>
           <CircleUser />

@@ -2,7 +2,7 @@ import { useState } from "react";
 import type { SetChange, SetProgress } from "../../../src/protocol/task-set.ts";
 import { SET_AUDIENCES } from "../../../src/protocol/vocabulary.ts";
 import { send, useChange, useSession } from "../api.ts";
-import { usePool } from "../new-battle/pair-picker.tsx";
+import { usePool } from "../new-battle/use-pool.ts";
 import { AUDIENCE_OPTIONS } from "../task-sets/summary.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Checkbox, Field, type Fields, Form, SelectField } from "../ui/form.tsx";

@@ -66,8 +66,9 @@ function Breakdown({
           })}
         </div>
         <p className="flex justify-between text-muted text-xs">
-<span>{daySpan(spans[0]?.from ?? "", spans.at(-1)?.to ?? "")}</span>
-<span>Full height is {count(busiest, "vote")}</span></p>
+          <span>{daySpan(spans[0]?.from ?? "", spans.at(-1)?.to ?? "")}</span>
+          <span>Full height is {count(busiest, "vote")}</span>
+        </p>
       </div>
       <ul>
         {rows.map(({ name, votes, colour, shown }) => (

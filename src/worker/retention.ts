@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { Config } from "../config/schema.ts";
-import { DAY_MS } from "../spending/budget.ts";
+import { DAY_MS } from "../protocol/time.ts";
 import type { Store } from "../store/store.ts";
 
 const BATTLES_AT_ONCE = 20;
@@ -27,6 +27,10 @@ export async function removeOldEvents(
     await db.deleteFrom("events").where("battleId", "in", ids).execute();
     await db.updateTable("battles").set({ hasEvents: 0 }).where("id", "in", ids).execute();
   }
+}
+
+export async function removeExpired({ db }: Store): Promise<void> {
+  const now = Date.now();
   await db.deleteFrom("links").where("expiresAt", "<", now).execute();
   await db
     .deleteFrom("holds")

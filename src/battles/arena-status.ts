@@ -1,11 +1,12 @@
 import { listContestants } from "../contestants/pool.ts";
 import { FAILURES } from "../protocol/failures.ts";
 import type { Status } from "../protocol/status.ts";
+import { DAY_MS, dayOf } from "../protocol/time.ts";
 import { ARENAS, labelOf, UNFINISHED } from "../protocol/vocabulary.ts";
-import { DAY_MS, dayOf, GUARDRAIL } from "../spending/budget.ts";
+import { GUARDRAIL } from "../spending/budget.ts";
 import type { Db } from "../store/store.ts";
-import { problemsOf } from "./draw.ts";
-import type { BattleServices } from "./services.ts";
+import { problemsOf } from "./ready-pool.ts";
+import type { ArenaServices } from "./services.ts";
 
 const DAYS_SHOWN = 30;
 
@@ -34,7 +35,7 @@ export async function queueLengths(db: Db): Promise<Status["queue"]> {
 }
 
 /** Spending, the queue and each contestant's health. */
-export async function viewStatus(services: BattleServices): Promise<Status> {
+export async function viewStatus(services: ArenaServices): Promise<Status> {
   const { db } = services.store;
   const now = Date.now();
   const days = Array.from({ length: DAYS_SHOWN }, (_, index) =>
@@ -64,7 +65,9 @@ export async function viewStatus(services: BattleServices): Promise<Status> {
       row.failure ? FAILURES[row.failure].fault : row.status === "timed_out" && "contestant";
     const ailing = health.find(({ contestantId }) => contestantId === id);
     contestants.push({
-      ...{ id, arena, label: labelOf(contestant) },
+      id,
+      arena,
+      label: labelOf(contestant),
       dollarsToday: spec?.model?.price ? spent(dayOf(now), id) : null,
       rounds: count(own),
       providerFailures: count(own.filter((row) => faultOf(row) === "provider")),

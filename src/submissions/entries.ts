@@ -1,14 +1,15 @@
-import type { AgentEntry, ModelEntry } from "../protocol/contestant.ts";
-import { labelOf } from "../protocol/vocabulary.ts";
-import type { Store } from "../store/store.ts";
+import { findPreset } from "../agents/presets/index.ts";
 import {
   arenaOf,
   enterContestant,
   listContestants,
   type NewContestant,
   setContestantStatus,
-} from "./pool.ts";
-import { PRACTICE_CONTESTANTS } from "./practice/contestants.ts";
+} from "../contestants/pool.ts";
+import { PRACTICE_CONTESTANTS } from "../contestants/practice/contestants.ts";
+import type { AgentEntry, ModelEntry } from "../protocol/contestant.ts";
+import { labelOf } from "../protocol/vocabulary.ts";
+import type { Store } from "../store/store.ts";
 
 function fromModelEntry({
   organization,
@@ -38,7 +39,9 @@ function fromAgentEntry({
     return { ...label, spec: { kind: "manifest", manifest: program, model, vision, categories } };
   }
   if (!model) throw new Error("A preset always has a model.");
-  return { ...label, spec: { kind: "preset", preset: program.preset, model, vision, categories } };
+  // Stored under its own name, however it was written. An unknown one is refused later, with its label.
+  const preset = findPreset(program.preset)?.name ?? program.preset;
+  return { ...label, spec: { kind: "preset", preset, model, vision, categories } };
 }
 
 /** Contestants as the config file and the set-up page write them. */

@@ -1,0 +1,68 @@
+import { readinessProblem } from "../agents/readiness.ts";
+import { activePool, type Contestant } from "../contestants/pool.ts";
+import { ArenaError } from "../protocol/arena-error.ts";
+import type { Arena } from "../protocol/vocabulary.ts";
+import { labelOf } from "../protocol/vocabulary.ts";
+import { requireSandbox } from "../sandbox/sandbox.ts";
+import { fromJson } from "../store/json.ts";
+import type { ArenaServices } from "./services.ts";
+
+export interface Pool {
+  arena: Arena;
+  practice: boolean;
+  contestants: Contestant[];
+}
+
+/** For each contestant, why it cannot run now, or null. With workers elsewhere, an agent is ready if one of them has it. */
+export async function problemsOf(
+  services: ArenaServices,
+  contestants: Contestant[],
+): Promise<(string | null)[]> {
+  const workers =
+    services.workers === "own"
+      ? null
+      : await services.store.db
+          .selectFrom("workers")
+          .select("contestants")
+          .where("state", "=", "open")
+          .execute();
+  return Promise.all(
+    contestants.map(async ({ id, arena, spec }) => {
+      if (!workers || arena === "chat") return readinessProblem(services, spec);
+      return workers.some((worker) => fromJson(worker.contestants).includes(id))
+        ? null
+        : "No running worker has this agent and a sandbox.";
+    }),
+  );
+}
+
+/** The active contestants that can run now. Throws, with the cause, if they are too few for a battle. */
+export async function readyPool(services: ArenaServices, arena: Arena): Promise<Pool> {
+  const { practice, contestants } = await activePool(services.store.db, arena);
+  const problems = await problemsOf(services, contestants);
+  if (arena === "agent" && services.workers === "own") requireSandbox(services.sandbox);
+  const ready = contestants.filter((_, index) => problems[index] === null);
+  if (ready.length >= 2) return { arena, practice, contestants: ready };
+  throw new ArenaError(
+    503,
+    "no_contestants",
+    `Fewer than two contestants are ready. ${problems.find(Boolean) ?? ""}`.trim(),
+  );
+}
+
+/** The contestants that someone names: by id, by label or, where that is enough, by name alone. */
+export function namedIn(pool: Pool, names: string[]): Pool {
+  const contestants = names.map((name) => {
+    const goesBy = (text: string) => text.toLowerCase() === name.trim().toLowerCase();
+    const exact = pool.contestants.filter((one) => one.id === name || goesBy(labelOf(one)));
+    const [found, other] = exact.length > 0 ? exact : pool.contestants.filter((one) => goesBy(one.name));
+    if (found && !other) return found;
+    const known = pool.contestants.map((one) => `"${labelOf(one)}"`).join(", ");
+    throw new ArenaError(
+      400,
+      "unknown_contestant",
+      `"${name}" is not one of the ${pool.arena} arena's ready contestants: ${known}.`,
+    );
+  });
+  return { ...pool, contestants };
+}

@@ -1,0 +1,41 @@
+import { isInstalled } from "../agents/install.ts";
+import { getPreset, PRESETS } from "../agents/presets/index.ts";
+import { problemsOf } from "../battles/ready-pool.ts";
+import type { ArenaServices } from "../battles/services.ts";
+import { listContestants } from "../contestants/pool.ts";
+import { timeLimit } from "../contestants/time-limits.ts";
+import type { Setup } from "../protocol/setup.ts";
+import { labelOf } from "../protocol/vocabulary.ts";
+import type { ContestantSpec } from "../store/values.ts";
+import { isManaged } from "./manage-pool.ts";
+
+function describeSpec(spec: ContestantSpec | null): string {
+  const model = spec?.model ? `${spec.model.id} via ${spec.model.provider}` : "no model";
+  if (spec?.kind === "preset") return `${getPreset(spec.preset).title} on ${model}`;
+  if (spec?.kind !== "manifest") return model;
+  return spec.model ? `${spec.manifest.bin} on ${model}` : spec.manifest.bin;
+}
+
+export async function viewSetup(services: ArenaServices): Promise<Setup> {
+  const contestants = (await listContestants(services.store.db))
+    .filter(isManaged)
+    .map(async (contestant) => ({
+      ...contestant,
+      label: labelOf(contestant),
+      preset: contestant.spec?.kind === "preset" ? getPreset(contestant.spec.preset).name : null,
+      runs: describeSpec(contestant.spec),
+      inConfig: contestant.origin === "config",
+      problem:
+        contestant.status === "active" ? ((await problemsOf(services, [contestant]))[0] ?? null) : null,
+    }));
+  const presets = PRESETS.map(async (preset) => ({
+    ...preset,
+    installed: await isInstalled(services.folder, preset),
+  }));
+  return {
+    providers: await services.providers.list(),
+    contestants: await Promise.all(contestants),
+    presets: await Promise.all(presets),
+    timeLimits: { chat: await timeLimit(services, "chat"), agent: await timeLimit(services, "agent") },
+  };
+}
