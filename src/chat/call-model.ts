@@ -6,6 +6,7 @@ import type { Tokens } from "../contestants/round.ts";
 import { providerFailure } from "../protocol/failures.ts";
 import { cleanText } from "../sandbox/clean-text.ts";
 import { createStreamCleaner } from "./clean-stream.ts";
+import { createPieceJoiner } from "./join-pieces.ts";
 import { createStreamingFetch } from "./streaming-fetch.ts";
 import { createThinkSplitter, type Piece } from "./think-block.ts";
 
@@ -72,9 +73,12 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
   const reply: ModelReply = { text: "", hasAnswered: false, tokens: null, trouble: null };
   const finished = new AbortController();
   let length = 0;
+  const kept = createPieceJoiner((event) => {
+    if (event.type === "text") reply.text += event.text;
+  });
   const reader = createPieceReader((piece) => {
     length += piece.text.length;
-    if (piece.type === "text") reply.text += piece.text;
+    kept.push(piece);
     call.onPiece?.(piece);
   });
 
@@ -129,5 +133,6 @@ export async function callModel(call: ModelCall): Promise<ModelReply> {
   if (finished.signal.aborted) reply.trouble = { failure: "output_limit", detail: "" };
   finished.abort();
   reader.end();
+  kept.flush();
   return { ...reply, hasAnswered: length > 0 };
 }

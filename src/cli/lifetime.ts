@@ -1,6 +1,7 @@
-// How a long-running command logs, and how it ends.
+// How a long-running command keeps its size, logs and ends.
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import { type Logger, pino } from "pino";
 
 /** An error's other fields may hold a query's values or a request's body, and so a prompt or a key. */
@@ -28,6 +29,11 @@ export function createLog(level = "info"): Logger {
     },
     process.stderr,
   );
+}
+
+/** On a machine with much memory, V8 lets a heap grow to four times what is in use before it collects. */
+export function keepHeapSmall(): void {
+  setFlagsFromString("--heap-growing-percent=35");
 }
 
 export function nextSignal(): Promise<NodeJS.Signals> {

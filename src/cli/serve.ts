@@ -5,7 +5,7 @@ import type { Address } from "../server/listen.ts";
 
 import { type RunningArena, startArena } from "../server/start-arena.ts";
 import { viewSetup } from "../submissions/view-setup.ts";
-import { createLog, drainOn, nextSignal } from "./lifetime.ts";
+import { createLog, drainOn, keepHeapSmall, nextSignal } from "./lifetime.ts";
 import { openPlace, type PlaceOptions } from "./place.ts";
 
 async function greeting({ services, localUrl }: RunningArena): Promise<string[]> {
@@ -30,6 +30,7 @@ async function greeting({ services, localUrl }: RunningArena): Promise<string[]>
 export async function serve(
   options: PlaceOptions & Address & { worker: boolean; drainSeconds: number; metrics?: Address },
 ): Promise<void> {
+  keepHeapSmall();
   const log = createLog();
   const { host, port, worker } = options;
   const arena = await startArena({

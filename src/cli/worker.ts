@@ -2,12 +2,13 @@ import type { Address } from "../server/listen.ts";
 import { createClosers } from "../worker/closers.ts";
 import { openServices, requirePostgres } from "../worker/open-services.ts";
 import { startWorker } from "../worker/worker.ts";
-import { createLog, drainOn, nextSignal } from "./lifetime.ts";
+import { createLog, drainOn, keepHeapSmall, nextSignal } from "./lifetime.ts";
 import { openPlace, type PlaceOptions } from "./place.ts";
 
 export async function worker(
   options: PlaceOptions & { drainSeconds: number; metrics?: Address },
 ): Promise<void> {
+  keepHeapSmall();
   const log = createLog();
   const closers = createClosers();
   try {

@@ -20,8 +20,10 @@ import { signInRoutes } from "./routes/sign-in.ts";
 import { submissionRoutes } from "./routes/submissions.ts";
 import { taskSetRoutes } from "./routes/task-sets.ts";
 import { taskRoutes } from "./routes/tasks.ts";
+import { sendJson } from "./send-json.ts";
 import type { ServerServices } from "./services.ts";
 
+const COMPRESS_FROM_BYTES = 12_000;
 const POSTGRES_DISK_FULL = "53100";
 
 function serveWebApp(app: OpenAPIHono): void {
@@ -68,7 +70,7 @@ export function createApp(services: ServerServices): OpenAPIHono {
       seconds,
     });
   });
-  app.use(...guards(services), compress());
+  app.use(...guards(services), compress({ threshold: COMPRESS_FROM_BYTES }));
 
   const route = createRouter(app, services);
   const open = { method: "get", access: "anyone" } as const;
@@ -123,7 +125,7 @@ export function createApp(services: ServerServices): OpenAPIHono {
     }
     const { status, code, message, retryAt } = error instanceof ArenaError ? error : unexpected(error);
     if (retryAt) context.header("retry-after", String(Math.max(1, Math.ceil((retryAt - Date.now()) / 1000))));
-    return context.json({ error: { code, message } }, status);
+    return sendJson(context, { error: { code, message } }, status);
   });
   return app;
 }

@@ -13,6 +13,7 @@ import { ATTACHMENT_LIMITS, hasRole, MAX_PROMPT_BYTES, type Role } from "../prot
 import { readAtMost } from "../sandbox/read-at-most.ts";
 import { clientAddress } from "./client-address.ts";
 import { createRateLimit } from "./rate-limit.ts";
+import { sendJson } from "./send-json.ts";
 import type { ServerServices } from "./services.ts";
 
 /** A viewer is a battle's voter, an admin, or anyone once it is shared. Loading the battle checks that. */
@@ -156,7 +157,7 @@ export function createRouter(app: OpenAPIHono, services: ServerServices) {
       const result = await handle(call);
       if (result instanceof Response) return result;
       if (!declaration.answer) return context.body(null, 204);
-      return context.json(declaration.answer.parse(result), declaration.status === 201 ? 201 : 200);
+      return sendJson(context, declaration.answer.parse(result), declaration.status === 201 ? 201 : 200);
     });
   };
 }

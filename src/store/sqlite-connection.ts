@@ -1,6 +1,8 @@
 import Database from "better-sqlite3";
 import type { QueryResult } from "kysely";
 
+const KEPT = { statements: 500, length: 2000 };
+
 export interface Statement {
   sql: string;
   parameters: readonly unknown[];
@@ -15,10 +17,17 @@ export function openDatabase(file: string): Database.Database {
   return database;
 }
 
-export function execute<Row>(database: Database.Database, { sql, parameters }: Statement): QueryResult<Row> {
-  // SQLite has already rolled back after a full disk, and an error here would hide that cause.
-  if (sql === "rollback" && !database.inTransaction) return { rows: [] };
-  const statement = database.prepare<[readonly unknown[]], Row>(sql);
-  if (statement.reader) return { rows: statement.all(parameters) };
-  return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+/** Returns the way to run a statement. The short ones, which recur, are compiled only once. */
+export function createExecutor(database: Database.Database) {
+  const prepared = new Map<string, Database.Statement<[readonly unknown[]]>>();
+
+  return <Row>({ sql, parameters }: Statement): QueryResult<Row> => {
+    // SQLite has already rolled back after a full disk, and an error here would hide that cause.
+    if (sql === "rollback" && !database.inTransaction) return { rows: [] };
+    const statement = prepared.get(sql) ?? database.prepare<[readonly unknown[]]>(sql);
+    if (prepared.size >= KEPT.statements) prepared.clear();
+    if (sql.length <= KEPT.length) prepared.set(sql, statement);
+    if (statement.reader) return { rows: statement.all(parameters) as Row[] };
+    return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+  };
 }

@@ -3,12 +3,13 @@
 
 import { workerData } from "node:worker_threads";
 import { answerQuestions } from "../config/threads.ts";
-import { execute, openDatabase, type Statement } from "./sqlite-connection.ts";
+import { createExecutor, openDatabase, type Statement } from "./sqlite-connection.ts";
 
 const database = openDatabase(workerData);
+const execute = createExecutor(database);
 
 answerQuestions(async (statement: Statement | "close") => {
-  if (statement !== "close") return execute(database, statement);
+  if (statement !== "close") return execute(statement);
   database.close();
   return { rows: [] };
 });

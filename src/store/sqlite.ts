@@ -10,7 +10,7 @@ import {
   type TransactionSettings,
 } from "kysely";
 import { createThread } from "../config/threads.ts";
-import { execute, openDatabase, type Statement } from "./sqlite-connection.ts";
+import { createExecutor, openDatabase, type Statement } from "./sqlite-connection.ts";
 
 /** One of the two connections, which serves one statement or one transaction at a time. */
 interface Lane {
@@ -79,10 +79,11 @@ function withBuffers<Result extends { rows: Record<string, unknown>[] }>(result:
 
 function createDriver(file: string): Driver {
   const database = openDatabase(file);
+  const execute = createExecutor(database);
   const writer = createThread<Statement | "close", QueryResult<never>>("sqlite", file);
   let hasWritten = false;
   const lanes = {
-    reads: createLane(async (statement) => execute(database, statement)),
+    reads: createLane(async (statement) => execute(statement)),
     writes: createLane(async (statement) => {
       hasWritten = true;
       return withBuffers(await writer.ask(statement));

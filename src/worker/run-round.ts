@@ -3,6 +3,7 @@ import { isImage } from "../battles/attachments.ts";
 import { type Job, loadJob, type Run } from "../battles/claim-round.ts";
 import { arenaFailure, endRound, type RoundResult } from "../battles/end-round.ts";
 import type { ArenaServices } from "../battles/services.ts";
+import { createPieceJoiner } from "../chat/join-pieces.ts";
 import { runChat } from "../chat/run-chat.ts";
 import type { RoundRequest } from "../contestants/round.ts";
 import { appendOutput, type Output } from "../protocol/apply-event.ts";
@@ -54,8 +55,12 @@ async function runContestant(services: RoundServices, job: Job, request: RoundRe
 
 async function produceResult(services: RoundServices, run: Run, signal: AbortSignal): Promise<RoundResult> {
   let output: Output = { text: "", timeline: [] };
-  const emit = (event: OutputEvent) => {
+  const append = (event: OutputEvent) => {
     output = appendOutput(run.arena, output, event);
+  };
+  const kept = run.arena === "chat" ? createPieceJoiner(append) : { push: append, flush() {} };
+  const emit = (event: OutputEvent) => {
+    kept.push(event);
     services.recorder.record(run, event);
   };
 
@@ -70,7 +75,7 @@ async function produceResult(services: RoundServices, run: Run, signal: AbortSig
       seconds: task.roundSeconds,
       signal,
       emit,
-    });
+    }).finally(kept.flush);
     return { ...ending, output };
   } catch (error) {
     const failure = { ...arenaFailure(messageOf(error)), output };
