@@ -3,7 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { findChromium, findOnPath, findPostgres, installSystemPackages } from "./system-packages.js";
 
 const BUILD_INPUTS = [
@@ -79,6 +79,9 @@ async function buildSqlite() {
   const works = () => succeeds(process.execPath, "-e", "require('better-sqlite3')(':memory:')");
   if (works()) return;
   console.error("Setting up SQLite. Where it has to be compiled, that takes about two minutes.");
+  // Node usually comes with its headers, which node-gyp would otherwise download.
+  const prefix = dirname(dirname(process.execPath));
+  if (existsSync(join(prefix, "include/node/node.h"))) process.env.npm_config_nodedir ??= prefix;
   if (npm("rebuild", "better-sqlite3") && works()) return;
 
   const lacksCompiler = isLinux && !["g++", "make", "python3"].every((tool) => findOnPath(tool));
