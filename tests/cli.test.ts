@@ -189,3 +189,13 @@ describe("the end of the server", () => {
     },
   );
 });
+
+test.each([
+  ["export", "out"],
+  ["agents", "export", "out"],
+])("`%s %s` says when there is no arena here", async (...args) => {
+  expect(await cli(args, { cwd: temporaryFolder() })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("There is no arena in"),
+  });
+});

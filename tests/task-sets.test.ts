@@ -294,3 +294,14 @@ test("a task's other attempts are paired when its last run has been cut off too 
     .execute();
   expect(await untilSet(voter, id)).toMatchObject({ runs: { finished: 2, failed: 1 }, pairs: 1 });
 });
+
+test("the report counts a contestant's own failures", async () => {
+  const { provider, voter } = await openChatArena();
+  provider.script = ({ model }) => ({ text: model.startsWith("a") ? "Do it." : "" });
+  const { id } = await run(voter, {});
+  await voter.post(`/task-sets/${id}/end-judging`);
+  expect((await voter.get(`/task-sets/${id}/report`)).contestants).toMatchObject([
+    { name: "Maker: Alpha", failed: 0, timedOut: 0 },
+    { name: "Maker: Beta", failed: 2, timedOut: 0 },
+  ]);
+});

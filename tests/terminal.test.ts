@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import { existsSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -69,7 +70,7 @@ echo "$3" > quality; echo "Quality $3"`;
   }
   await judges[0].post(`/task-sets/${set.id}/end-judging`);
   expect(await judges[0].get(`/task-sets/${set.id}/report`)).toMatchObject({
-    verdict: "Maker: North beats Maker: East and all the rest.",
+    verdict: "Maker: North beats Maker: East, and everyone below.",
     contestants: Object.entries(STRENGTHS).map(([name, strength]) => ({
       name: `Maker: ${name}`,
       checks: { yes: strength > 2 ? 5 : 0, of: 5 },
@@ -148,6 +149,9 @@ test("`battle` starts from the working tree as it is, takes the vote, reveals an
   expect(revealed).toMatch(/Maker: (Alpha|Beta).*Your vote: B is better. It counts.\n.*\nApplied/s);
   expect(readFileSync(join(cwd, "a.txt"), "utf8")).toBe("edited\r\nuntracked\n");
   expect(git(cwd, "status", "--porcelain")).toBe(status);
+
+  execSync(stdout.trim().split("\n").at(-1), { cwd: temporaryFolder() });
+  expect(readFileSync(join(cwd, "a.txt"), "utf8")).toBe("edited\r\n");
 });
 
 test("applying never overwrites what the person has changed meanwhile, also beside a running server", async () => {

@@ -52,7 +52,7 @@ export async function importFiles(paths: string[], options: PlaceOptions): Promi
 }
 
 export async function exportFiles(folder: string, options: PlaceOptions): Promise<void> {
-  const paths = await withStore(options, (store) => exportManifests(store, folder));
+  const paths = await withStore(options, (store) => exportManifests(store, folder), { mustExist: true });
   for (const path of paths) console.log(path);
   if (paths.length === 0) console.error("No agent here has a manifest.");
 }

@@ -75,8 +75,10 @@ export function describeReveal({ sides, vote, counted, reason, practice }: Battl
     ];
     return `${side.toUpperCase()} was ${contestant && labelOf(contestant)} (${facts.filter(Boolean).join(", ")}).`;
   });
-  const standing = counted
-    ? `It counts${practice ? " on the practice board" : ""}.`
-    : `It does not count. ${reason}`;
-  return printable([...names, `Your vote: ${vote && OUTCOME_NAMES[vote]}. ${standing}`].join("\n"));
+  const isSelfMatch = sides.a.contestant?.id === sides.b.contestant?.id;
+  const effect = isSelfMatch
+    ? "Now and then one contestant is drawn twice, as here, to measure its consistency. No rating moves."
+    : `It counts${practice ? " on the practice board" : ""}.`;
+  const ruling = counted ? effect : `It does not count. ${reason}`;
+  return printable([...names, `Your vote: ${vote && OUTCOME_NAMES[vote]}. ${ruling}`].join("\n"));
 }

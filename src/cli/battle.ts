@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { quote } from "shell-quote";
 import { createLink, ensureOwner } from "../accounts/links.ts";
 import { acceptTerms, currentTerms, hasAcceptedTerms } from "../accounts/terms.ts";
 import { abandonBattle } from "../battles/close.ts";
@@ -13,6 +14,7 @@ import type { ArenaServices } from "../battles/services.ts";
 import { startBattle } from "../battles/start.ts";
 import { viewBattle } from "../battles/view.ts";
 import { castVote } from "../battles/vote.ts";
+import { activePool } from "../contestants/pool.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import { type Battle, FollowUp, NewBattle } from "../protocol/battle.ts";
 import { isWorking } from "../protocol/battle-rules.ts";
@@ -144,10 +146,10 @@ async function offerPatch(
   if (!tree || !(await sitting.confirm(`Apply ${side.toUpperCase()}'s patch to ${tree.top}?`))) return;
 
   const complaint = await applyToWorkingTree(tree, patch);
-  if (complaint === null)
-    return console.log(
-      "Applied. Nothing is staged or committed, and `git apply -R` with that file undoes it.",
-    );
+  if (complaint === null) {
+    const undo = quote(["git", "-C", tree.top, "apply", "-R", file]);
+    return console.log(`Applied. Nothing is staged or committed. To undo it:\n  ${undo}`);
+  }
   console.error(
     `The patch does not fit your working tree as it is now, so nothing was changed.\n${printable(complaint)}`,
   );
@@ -193,6 +195,11 @@ export function battle(prompt: string, options: Options): Promise<void> {
       check,
       contestants,
     });
+    if ((await activePool(store.db, input.arena)).practice) {
+      console.error(
+        `The arena in ${folder.root} has no two real contestants, so scripted ones will run, which know only the practice task. To use another arena, pass its --config and --data.`,
+      );
+    }
     const isPath = repo !== undefined && meansFolder(repo, repo);
     const tree = isPath ? await snapshotWorkingTree(repo, folder, process.env) : null;
     const voter = await admitOwner(services, asker);

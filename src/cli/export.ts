@@ -12,18 +12,22 @@ export async function exportData(
 ): Promise<void> {
   if (!dir && !options.toHub)
     throw new ArenaError(400, "invalid_input", "Name a folder to write to, or pass --to-hub OWNER/NAME.");
-  await withStore(options, async (store, { config, folder }) => {
-    const upload = options.toHub ? hubUploader(config, process.env, options.toHub) : null;
-    const target = dir ?? join(folder.root, "export");
-    const source = {
-      secret: await loadSecret(folder, process.env),
-      scrub: scrubAll,
-      url: config.publicUrl,
-      arena: options.arena,
-    };
-    await store.read((db) => writeOpenData({ ...source, db }, target), { isSlow: true });
-    console.log(
-      upload ? `Uploaded the data set to ${await upload(target)}` : `Wrote the data set to ${target}`,
-    );
-  });
+  await withStore(
+    options,
+    async (store, { config, folder }) => {
+      const upload = options.toHub ? hubUploader(config, process.env, options.toHub) : null;
+      const target = dir ?? join(folder.root, "export");
+      const source = {
+        secret: await loadSecret(folder, process.env),
+        scrub: scrubAll,
+        url: config.publicUrl,
+        arena: options.arena,
+      };
+      await store.read((db) => writeOpenData({ ...source, db }, target), { isSlow: true });
+      console.log(
+        upload ? `Uploaded the data set to ${await upload(target)}` : `Wrote the data set to ${target}`,
+      );
+    },
+    { mustExist: true },
+  );
 }

@@ -67,6 +67,13 @@ async function estimate(services: ArenaServices, arena: Arena, toRun: string[]) 
   };
 }
 
+function describeCost({ practice, dollars: amount, unpriced }: Awaited<ReturnType<typeof estimate>>): string {
+  if (practice) return "by scripted practice contestants";
+  if (unpriced.length === 0) return `for about ${dollars(amount)}`;
+  const known = amount > 0 ? `for about ${dollars(amount)}, and more` : "at an unknown cost";
+  return `${known}, since there is no price for ${unpriced.join(", ")}`;
+}
+
 /** A running server reads its config only when it starts. */
 async function warnOfUnknownContestants({ config, store }: ArenaServices): Promise<void> {
   const active = (await listContestants(store.db)).filter(({ status }) => status === "active").map(labelOf);
@@ -129,7 +136,7 @@ function describe({ name, state, runs, pairs, namedItself, spent, tasks }: SetPr
     ...(namedItself > 0
       ? [`No judge will see ${count(namedItself, "attempt")} in which a contestant says who it is.`]
       : []),
-    `${count(pairs, "pair")} to judge, on the arena's Task sets page.`,
+    `${count(pairs, "pair")} in all. Judge them on the arena's Task sets page.`,
   ].join("\n");
 }
 
@@ -178,13 +185,9 @@ export async function runTasks(file: string, options: Options): Promise<void> {
         console.error(
           `The set loses ${count(withdrawn, "task")} that the file no longer has, or has with other text or commands.`,
         );
-      const unpriced =
-        cost.unpriced.length > 0 ? `, not counting those with no price: ${cost.unpriced.join(", ")}` : "";
-      const price = cost.practice
-        ? "by scripted practice contestants"
-        : `for about ${dollars(cost.dollars)}${unpriced}`;
+
       const summary = printable(
-        `${count(plan.tasks, "task")} in the ${input.arena} arena: ${count(cost.runs, "run")} to do, ${price}.`,
+        `${count(plan.tasks, "task")} in the ${input.arena} arena: ${count(cost.runs, "run")} to do, ${describeCost(cost)}.`,
       );
       if (options.dryRun)
         return console.log(

@@ -23,5 +23,6 @@ export async function rankFile(
       "The file holds both arenas' votes, and these are the chat arena's. Pass --arena agent for the other.",
     );
   }
+  if (arena && columns.length === 0) board.warnings.push(`The file has no vote of the ${arena} arena.`);
   return board;
 }

@@ -13,7 +13,7 @@ const SIGNS: Record<Category, RegExp> = {
   review:
     /\b(review\w*|audit|feedback|critique|code smells?|vulnerab\w+|is this (code )?(safe|correct|idiomatic))\b/g,
   debugging:
-    /\b(bugs?|debug\w*|fix\w*|errors?|exceptions?|crash\w*|fail(s|ed|ing|ure)?|traceback|stack trace|segfault|broken|wrong|leak\w*|not working|does ?n[o']t work)\b/g,
+    /\b(bugs?|debug\w*|fix\w*|errors?|exceptions?|crash\w*|fail(s|ed|ing|ure)?|traceback|stack trace|segfault|broken|wrong|leak\w*|why (does|did)|not working|does ?n[o']t work)\b/g,
   refactoring:
     /\b(refactor\w*|clean ?up|simplif\w+|renam\w+|restructur\w+|migrat\w+|rewrite|optimi[sz]\w+|speed up|faster)\b/g,
   documentation: /\b(document(ation|ing)?|docstrings?|readme|changelog|tutorial|doc comments?)\b/g,

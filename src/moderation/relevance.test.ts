@@ -9,6 +9,7 @@ test.each([
   ["How should we estimate the next sprint?", false, false],
   ["Plan the release of version 2", false, false],
   ["How does paging work here?", true, false],
+  ["Why does pageCount lose a page?", false, false],
   ["Shorter, please", true, false],
   ["Write a poem about my cat", true, true],
   ["Who won the cup in 1998?", false, true],

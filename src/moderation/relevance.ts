@@ -14,6 +14,8 @@ const stems = (list: string) => new RegExp(list.trim().split(/\s+/).join("|"), "
 const SYNTAX =
   /```|=>|->|::|[=!]==?|\w\(\)|\);|[{};]\s*$|<\/\w+>|\b[a-z]+_[a-z]+\b|\w\.\w+\(|\w\.(?:py|[jt]sx?|json|ya?ml|csv|exe|sh|xml|txt|md)\b|\\[a-z]{3,}\{|^\s*(?:import|def|class|#include|const|var|public|select) | --[a-z]+|`\w+`/gm;
 
+const CAMEL_CASE = /\b[a-z]{2,30}[A-Z][a-z]{2}/;
+
 const SOFTWARE = [
   words(`code coding coder codebase program programming programmer software developer algorithm api sdk cli gui ui ux app
     function method variable array string integer boolean struct enum class_method interface pointer thread mutex async regex
@@ -53,5 +55,5 @@ export function isDoubtful(prompt: string, { hasContext }: { hasContext: boolean
   const software = distinct(text, [SYNTAX, ...SOFTWARE]) + (namesALanguage(text) ? 3 : 0);
   const creative = distinct(text.replace(/user stor(y|ies)|story points?/g, ""), CREATIVE);
   if (creative > 0) return software <= Math.min(creative, 3);
-  return software === 0 && !hasContext && distinct(text, [TECHNICAL]) === 0;
+  return software === 0 && !hasContext && distinct(text, [TECHNICAL]) === 0 && !CAMEL_CASE.test(prompt);
 }

@@ -13,6 +13,9 @@ export const REPORT_COLUMNS: Record<string, (row: Row) => string> = {
     rating ? `${rating.points.toFixed(0)} (${rating.low.toFixed(0)} to ${rating.high.toFixed(0)})` : NONE,
   Votes: ({ votes }) => votes.toLocaleString("en"),
   "Checks passed": ({ checks }) => (checks.of > 0 ? inWords(checks) : NONE),
+  Failures: ({ failed, timedOut }) =>
+    [failed > 0 && `${failed} failed`, timedOut > 0 && `${timedOut} timed out`].filter(Boolean).join(", ") ||
+    "None",
   "Cost a task": ({ costPerTask }) => (costPerTask === null ? NONE : dollars(costPerTask)),
   "Time a task": ({ secondsPerTask }) => (secondsPerTask === null ? NONE : duration(secondsPerTask)),
   Tags: ({ tags }) => tags.map(({ tag, votes }) => `${tag} ${votes}`).join(", ") || NONE,

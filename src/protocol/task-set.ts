@@ -122,6 +122,8 @@ export const SetReport = z.object({
         .object({ rank: z.number(), points: z.number(), low: z.number(), high: z.number() })
         .nullable(),
       attempts: z.number(),
+      failed: z.number().describe("Attempts in which it crashed, passed a limit or produced nothing"),
+      timedOut: z.number(),
       namedItself: z.number().describe("Attempts that no judge saw, because they said who made them"),
       checks: Share,
       costPerTask: z.number().nullable(),

@@ -53,7 +53,7 @@ const isForApi = (target: Target): target is ApiTarget => target.kind in ITEM_NA
 /** A private thing gets the same answer as a missing one, so that nobody learns which exist. */
 function whenHidden(what: string, isMember: boolean) {
   const remedy = isMember
-    ? "A private one needs the host's token under `forges`."
+    ? "For a private one, the host must give the arena a token for that forge."
     : "Only members may use private ones.";
   return (error: unknown): never => {
     throw isHidden(error)

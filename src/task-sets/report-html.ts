@@ -10,7 +10,8 @@ const STYLE = `
   .verdict { font-size: 1.5rem; font-weight: 600; margin: 0 } .muted { color: var(--muted) }
   .scroll { overflow-x: auto } table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums }
   th, td { text-align: left; padding: .5rem .75rem; border-bottom: 1px solid var(--line); white-space: nowrap }
-  thead th { font-size: .8rem; color: var(--muted) } svg { color: light-dark(#4353d9, #9aa5ff) }`;
+  thead th { font-size: .8rem; color: var(--muted) } svg { color: light-dark(#4353d9, #9aa5ff) }
+  @media (max-width: 40rem) { tr > :nth-child(2) { display: none } th, td { padding-inline: .4rem } }`;
 
 /** One file, with no script and nothing to fetch. */
 export async function reportAsHtml(report: SetReport): Promise<string> {

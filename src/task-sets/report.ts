@@ -118,6 +118,7 @@ export async function reportOn(
       "namedItself",
       "cost",
       "seconds",
+      "status",
       "failure",
       "key",
     ])
@@ -134,6 +135,8 @@ export async function reportOn(
         ? { rank: rated.rank, points: rated.rating, low: rated.ratingLow, high: rated.ratingHigh }
         : null,
       attempts: finished.length,
+      failed: finished.filter(({ status }) => status === "failed").length,
+      timedOut: finished.filter(({ status }) => status === "timed_out").length,
       namedItself: finished.filter(({ namedItself }) => namedItself).length,
       checks: {
         yes: finished.filter(({ passed }) => passed).length,

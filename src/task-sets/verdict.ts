@@ -22,7 +22,9 @@ export function verdictOn(
     return `It is too early to call: that takes votes on at least ${MIN_TASKS} tasks, so on ${MIN_TASKS - tasks} more.`;
   }
   if (lead.points > lead.margin)
-    return `${leader} beats ${runnerUp}${contestants.length > 2 ? " and all the rest" : ""}.`;
+    return contestants.length > 2
+      ? `${leader} beats ${runnerUp}, and everyone below.`
+      : `${leader} beats ${runnerUp}.`;
 
   const growth = (lead.margin / lead.points) ** 2 - 1;
   const opening =

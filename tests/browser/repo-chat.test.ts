@@ -46,5 +46,12 @@ test("a pasted link is previewed, a dropped log is attached, and the battle page
   await page.getByRole("link", { name: "run.log" }).waitFor();
   await page.getByText("The linked lines of src/fees.js").click();
   await page.getByText("export const fee = 4.2;").waitFor();
+
+  await page.goto("/");
+  await page.getByRole("textbox", { name: "Repository" }).fill("");
+  await page.getByLabel("Task").fill(`What is the fee in ${link}?`);
+  await button(page, "Start battle").click();
+  await side(page, "B").getByText("The fee is too high.").waitFor();
+  expect(provider.calls.at(-1).prompt).toContain("export const fee = 4.2;");
   expect(problems).toEqual([]);
 });

@@ -50,7 +50,7 @@ export function createForgeApi(forge: Forge, visit: { isMember: boolean; rateLim
   function refuseWhileLimited(key: string): void {
     const resetAt = visit.rateLimits.get(key) ?? 0;
     if (resetAt <= Date.now()) return;
-    const remedy = forge.token ? "" : " The host can raise the limit with a token under `forges`.";
+    const remedy = forge.token ? "" : " The host can raise the limit by giving the arena a token for it.";
     throw new ArenaError(
       429,
       "forge_rate_limit",

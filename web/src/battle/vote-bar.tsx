@@ -1,7 +1,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Eye } from "lucide-react";
 import type { Battle } from "../../../src/protocol/battle.ts";
-import { canVote } from "../../../src/protocol/battle-rules.ts";
+import { canVote, standsFailed } from "../../../src/protocol/battle-rules.ts";
 import { OUTCOME_NAMES } from "../../../src/protocol/format.ts";
 import type { Outcome } from "../../../src/protocol/vocabulary.ts";
 import { send } from "../api.ts";
@@ -37,6 +37,13 @@ export function VoteButtons({ vote, onVote, disabled, keys }: VoteButtonsProps) 
   );
 }
 
+function hintFor({ sides, vote }: Battle): string {
+  if (!canVote(sides)) return "You can vote once both sides have answered.";
+  if (Object.values(sides).some(standsFailed))
+    return "A vote counts only once the failed round has been sent again.";
+  return vote ? "You can follow up and change your vote until you reveal." : "Vote now, or follow up first.";
+}
+
 export function VoteBar({ battle }: { battle: Battle }) {
   const client = useQueryClient();
   const path = `/battles/${battle.id}`;
@@ -52,17 +59,11 @@ export function VoteBar({ battle }: { battle: Battle }) {
     onSuccess: (revealed) => client.setQueryData([path], revealed),
   });
 
-  const isReady = canVote(battle.sides);
-  const readyHint = battle.vote
-    ? "You can follow up and change your vote until you reveal."
-    : "Vote now, or follow up first.";
   return (
     <>
       <div className="grid items-center gap-2 md:grid-cols-[1fr_auto_1fr]">
-        <p className="text-muted text-xs max-md:hidden">
-          {isReady ? readyHint : "You can vote once both sides have answered."}
-        </p>
-        <VoteButtons disabled={!isReady} vote={battle.vote} onVote={vote.mutate} />
+        <p className="text-muted text-xs max-md:hidden">{hintFor(battle)}</p>
+        <VoteButtons disabled={!canVote(battle.sides)} vote={battle.vote} onVote={vote.mutate} />
         <button
           type="button"
           className={`button button-primary md:justify-self-end ${battle.vote ? "" : "max-md:hidden"}`}

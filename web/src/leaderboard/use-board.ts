@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect } from "react";
 import type { Board, HeadToHead } from "../../../src/protocol/leaderboard.ts";
-import type { Arena } from "../../../src/protocol/vocabulary.ts";
 import { get, useSession } from "../api.ts";
+import { arenaOrUsual } from "../shell/usual-arena.ts";
 import { type BoardSearch, FILTER_KEYS } from "./search.ts";
 
 const RECONNECT_MS = 3000;
@@ -48,7 +48,7 @@ function useLiveUpdates(): void {
 export function useBoard(search: BoardSearch) {
   const { arenas } = useSession();
   useLiveUpdates();
-  const arena: Arena = search.arena === "agent" ? "agent" : "chat";
+  const arena = arenaOrUsual(search.arena, arenas);
   const practice = search.practice === undefined ? arenas[arena].showsPractice : search.practice === "true";
   const filters = { ...search, arena, practice: practice ? "true" : undefined };
   const parameters = new URLSearchParams(

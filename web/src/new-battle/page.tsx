@@ -3,8 +3,9 @@ import { Link, useNavigate } from "@tanstack/react-router";
 import { useEffect, useState } from "react";
 import type { Battle } from "../../../src/protocol/battle.ts";
 import { duration } from "../../../src/protocol/format.ts";
-import { type Arena, CATEGORIES, hasRole, PRACTICE_REPOSITORY } from "../../../src/protocol/vocabulary.ts";
+import { CATEGORIES, hasRole, PRACTICE_REPOSITORY } from "../../../src/protocol/vocabulary.ts";
 import { send, useSession } from "../api.ts";
+import { arenaOrUsual } from "../shell/usual-arena.ts";
 import { Form, Select } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
@@ -62,8 +63,9 @@ export function NewBattlePage() {
   const [repo, setRepo] = useDraft("repo");
   const [setup, setSetup] = useDraft("setup");
   const [check, setCheck] = useDraft("check");
+  const [takenLink, setTakenLink] = useState("");
   const [isWaiting, setWaiting] = useState(false);
-  const arena: Arena = chosenArena === "agent" ? "agent" : "chat";
+  const arena = arenaOrUsual(chosenArena, arenas);
   const { practice, unavailable, roundSeconds } = arenas[arena];
 
   const start = useMutation({
@@ -93,13 +95,20 @@ export function NewBattlePage() {
     mutate();
   }, [isWaiting, person?.acceptedTerms, mutate]);
 
-  /** A link to a known forge that is pasted into the task also fills in the repository. */
-  function takeLink(pasted: string) {
-    const links = pasted.match(/https?:\/\/[^\s<>"']*[^\s<>"'.,;:!?)]/g) ?? [];
+  /** A link to a known forge in the task also fills in the repository, once: whoever clears that means it. */
+  function takeLink(words: string) {
+    const links = words.match(/https?:\/\/[^\s<>"']*[^\s<>"'.,;:!?)]/g) ?? [];
     const link = links.find((text) =>
       forges.some((host) => [host, `www.${host}`].includes(text.split("/")[2] ?? "")),
     );
-    if (link && repo.trim() === "") setRepo(link);
+    if (link && link !== takenLink && repo.trim() === "") setRepo(link);
+    if (link) setTakenLink(link);
+  }
+
+  function submit() {
+    if (start.isPending) return;
+    takeLink(prompt);
+    setWaiting(true);
   }
 
   function fillInPracticeTask() {
@@ -120,7 +129,7 @@ export function NewBattlePage() {
       <Form
         action={start.isPending && repo ? "Fetching the repository" : "Start battle"}
         state={start}
-        onSubmit={() => start.isPending || setWaiting(true)}
+        onSubmit={submit}
         secondary={limits}
       >
         <div className="flex flex-wrap items-center justify-between gap-2">

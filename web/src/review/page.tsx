@@ -119,7 +119,8 @@ export const ReviewPage = requires("admin", function Review() {
           <Section
             title="Queue"
             lead={
-              openFlags > 0 && `${count(openFlags, "open flag")}. A battle's title opens its conversation.`
+              openFlags > 0 &&
+              `${count(openFlags, "open flag")}, grouped by battle or voter. A battle's title opens its conversation.`
             }
           >
             {cases.length === 0 ? (

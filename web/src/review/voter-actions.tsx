@@ -17,13 +17,13 @@ export function VoterActions({ voter: { id, email, banned, setAside } }: Pick<Re
     <>
       <Decision
         quiet
-        name={setAside ? "Count votes again" : "Set votes aside"}
+        name={setAside ? "Count their votes again" : "Set all their votes aside"}
         path={path}
         body={{ setAside: !setAside }}
       >
         {setAside ? `The votes of ${email} count again.` : `No vote of ${email} counts, past or future.`}
       </Decision>
-      <Decision quiet name={banned ? "Lift ban" : "Ban"} path={path} body={{ banned: !banned }}>
+      <Decision quiet name={banned ? "Lift ban" : "Ban voter"} path={path} body={{ banned: !banned }}>
         {banned
           ? `${email} can use the arena again.`
           : `${email} can no longer battle or vote. Their earlier votes stay unless you set them aside.`}

@@ -24,7 +24,12 @@ export function ModelFields({
   const offered = useOfferedModels(provider).data?.models ?? [];
   const price = offered.find(({ id }) => id === model)?.price;
   const listId = useId();
-  const amount = { type: "number", min: 0, step: "any", hint: "Optional. Dollars per million tokens." };
+  const amount = {
+    type: "number",
+    min: 0,
+    step: "any",
+    hint: "Dollars per million tokens. Needed only under a budget.",
+  };
 
   return (
     <div className="grid gap-4 sm:grid-cols-2">

@@ -72,7 +72,7 @@ export function ProviderForm({ onSaved }: { onSaved(name: string): void }) {
           label="Name"
           name="name"
           defaultValue={known.name}
-          hint="Saving under a name in use replaces its key."
+          hint="Letters, digits, dots and dashes. Saving under a name in use replaces its key."
           required
         />
         <Field

@@ -87,7 +87,7 @@ export function Controls({ set }: { set: SetProgress }) {
         </button>
       )}
       <button type="button" className="button" onClick={() => setChanging(true)}>
-        Change or add contestants
+        Change this set
       </button>
       <ErrorNotice error={pause.error} />
       {isChanging && <Settings set={set} onClose={() => setChanging(false)} />}

@@ -14,11 +14,14 @@ import { Grid } from "./grid.tsx";
 import { Judging } from "./judging.tsx";
 import { Report } from "./report.tsx";
 
-function describeRuns({ state, spent, budget }: SetProgress): string {
+function describeRuns({ state, spent, budget, hasEndedJudging }: SetProgress): string {
   const money =
     spent > 0 || budget ? ` ${dollars(spent)} spent${budget ? ` of ${dollars(budget)}` : ""}.` : "";
   const opening = state === "finished" ? "All have ended" : SET_STATE_NAMES[state];
-  return `${opening}.${money} How each went is not shown, since that would tell a judge whose it is.`;
+  const blind = hasEndedJudging
+    ? ""
+    : " How each went is not shown, since that would tell a judge whose it is.";
+  return `${opening}.${money}${blind}`;
 }
 
 export const TaskSetPage = requires("voter", function TaskSet({ person }) {

@@ -19,6 +19,8 @@ export function summarize({ arena, practice, runs, audience }: SetSummary): stri
     `${ARENA_NAMES[arena]} arena`,
     practice && "scripted practice",
     `${runs.finished.toLocaleString("en")} of ${count(all, "run")} finished`,
+    runs.broken > 0 && `${runs.broken.toLocaleString("en")} on a broken task`,
+    runs.failed > 0 && `${runs.failed.toLocaleString("en")} failed`,
     audience === "members" ? "for members" : "open to all voters",
   ];
   return facts.filter(Boolean).join(" · ");
