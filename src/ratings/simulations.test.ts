@@ -24,6 +24,7 @@ test.each([
       Number(covers(row, truth[i])),
     );
   });
+  console.log({ covered: mean(hits) });
   expect(mean(hits)).toBeGreaterThanOrEqual(0.93);
   expect(mean(hits)).toBeLessThanOrEqual(0.97);
 });
@@ -132,8 +133,11 @@ test("a newcomer settles in a third of the battles that uniform drawing needs, i
   const uniform = seeds.slice(0, 30).map((seed) => admitNewcomer(seed, true));
   const battles = (runs) => mean(runs.map((run) => run.battles));
 
+  const share = mean(drawn.map((run) => run.own)) / battles(drawn);
+  const error = mean(drawn.map((run) => run.errors[30]));
+  console.log({ drawn: battles(drawn), uniform: battles(uniform), share, error });
   expect(battles(drawn)).toBeLessThanOrEqual(battles(uniform) / 3);
-  expect(mean(drawn.map((run) => run.own)) / battles(drawn)).toBeLessThanOrEqual(0.25);
+  expect(share).toBeLessThanOrEqual(0.25);
   // Each error has a deviation of 25.5 points, so this is two standard errors of their mean.
-  expect(Math.abs(mean(drawn.map((run) => run.errors[30])))).toBeLessThan(5.1);
+  expect(Math.abs(error)).toBeLessThan(5.1);
 });
