@@ -3,7 +3,7 @@ import { ArenaError } from "../protocol/arena-error.ts";
 import type { BoardQuery } from "../protocol/leaderboard.ts";
 import { DAY_MS } from "../protocol/time.ts";
 import { type Arena, hasRole, type Period } from "../protocol/vocabulary.ts";
-import type { Selection } from "../ratings/vote-columns.ts";
+import { lengthened, type Selection } from "../ratings/vote-columns.ts";
 import { AUDIENCE, type Book, FROM_SET, UNDATED } from "./ledger.ts";
 
 const MINUTE_MS = 60_000;
@@ -52,10 +52,23 @@ export function filterFor(query: BoardQuery, viewer: Person | null): Filter {
   };
 }
 
-/** The votes that pass a filter, and the categories that its audience may choose from. */
+/** How far a pass over a book has come, and what it has found. */
+export interface Pass {
+  order: Uint32Array;
+  edits: number;
+  indexes: Uint32Array;
+  /** By category. */
+  isVisible: boolean[];
+}
+
+/**
+ * The votes that pass a filter, and the categories that its audience may choose from. With the same `memory` for the
+ * same book and filter, it looks only at the new votes, unless an old one has changed.
+ */
 export function selectVotes(
-  { columns, flags, languages, indexesByVoter }: Book,
+  { columns, flags, edits, languages, indexesByVoter }: Book,
   filter: Filter,
+  memory: { pass?: Pass } = {},
 ): Selection & { categories: string[] } {
   const { audience, language, since, until, rounds } = filter;
   const { votes } = columns;
@@ -64,14 +77,16 @@ export function selectVotes(
   const own = filter.voterId === undefined ? undefined : (indexesByVoter.get(filter.voterId) ?? new Set());
 
   const order = columns.inOrder();
-  const indexes = new Uint32Array(order.length);
-  const isVisible = new Uint8Array(columns.categories.names.length + 1);
-  let count = 0;
-  for (let place = 0; place < order.length; place++) {
+  const earlier =
+    memory.pass?.order.buffer === order.buffer && memory.pass.edits === edits ? memory.pass : null;
+  const indexes = lengthened(earlier?.indexes ?? new Uint32Array(0), order.length);
+  const isVisible = earlier?.isVisible ?? [];
+  let count = earlier?.indexes.length ?? 0;
+  for (let place = earlier?.order.length ?? 0; place < order.length; place++) {
     const index = order[place] ?? 0;
     const flag = flags[index] ?? 0;
     if ((flag & audience) === 0) continue;
-    isVisible[votes.category[index] ?? 0] = 1;
+    isVisible[votes.category[index] ?? 0] = true;
     if (category !== undefined && votes.category[index] !== category) continue;
     if (since !== undefined && (flag & UNDATED || (votes.time[index] ?? 0) < since)) continue;
     if (until !== undefined && (flag & UNDATED || (votes.time[index] ?? 0) >= until)) continue;
@@ -86,5 +101,6 @@ export function selectVotes(
     indexes[count++] = index;
   }
   const categories = columns.categories.names.filter((_, number) => isVisible[number + 1]).sort();
-  return { columns, indexes: indexes.subarray(0, count), categories };
+  memory.pass = { order, edits, indexes: indexes.subarray(0, count), isVisible };
+  return { columns, indexes: memory.pass.indexes, categories };
 }

@@ -23,6 +23,8 @@ export const FROM_SET = 32;
 export interface Book {
   columns: VoteColumns;
   flags: number[];
+  /** How often a vote that was already here has been revised. */
+  edits: number;
   languages: Map<number, string>;
   indexesByVoter: Map<string, Set<number>>;
 }
@@ -41,6 +43,7 @@ export function emptyLedger(): Ledger {
   const book = (): Book => ({
     columns: new VoteColumns(),
     flags: [],
+    edits: 0,
     languages: new Map(),
     indexesByVoter: new Map(),
   });
@@ -104,6 +107,7 @@ async function loadRevised(db: Db, ledger: Ledger): Promise<void> {
 
     for (const row of rows) {
       const book = ledger.books[row.arena];
+      if (ledger.indexes.has(row.id)) book.edits += 1;
       const index =
         ledger.indexes.get(row.id) ?? book.columns.add({ ...row, measures: fromJson(row.measures) });
       ledger.indexes.set(row.id, index);

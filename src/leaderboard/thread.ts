@@ -10,7 +10,7 @@ import { rateSelection } from "../ratings/rate.ts";
 import type { Tally } from "../ratings/tally.ts";
 import { connectStore } from "../store/store.ts";
 import { type FullBoard, toBoard, withLabels } from "./board.ts";
-import { type Filter, selectVotes } from "./filter.ts";
+import { type Filter, type Pass, selectVotes } from "./filter.ts";
 import type { RatingsCalls } from "./leaderboard.ts";
 import { AUDIENCE, catchUp, emptyLedger } from "./ledger.ts";
 import { riggersIn } from "./riggers.ts";
@@ -22,7 +22,7 @@ const MAX_TALLIES = 12;
 const store = connectStore(workerData);
 const cache = new Map<string, Promise<FullBoard>>();
 /** The tallies of the boards that were asked for last, so that a new vote costs no pass over the old ones. */
-const memories = new Map<string, { tally?: Tally }>();
+const memories = new Map<string, { pass?: Pass; tally?: Tally }>();
 let ledger = emptyLedger();
 let latestRefresh: Promise<unknown> = Promise.resolve();
 
@@ -78,8 +78,9 @@ function memoryFor({ controlled, ...filter }: Filter) {
 
 async function compute(filter: Filter): Promise<FullBoard> {
   const asOf = Date.now();
-  const selection = selectVotes(ledger.books[filter.arena], filter);
-  const plain = rateSelection(selection, newcomers(filter), memoryFor(filter));
+  const memory = memoryFor(filter);
+  const selection = selectVotes(ledger.books[filter.arena], filter, memory);
+  const plain = rateSelection(selection, newcomers(filter), memory);
   const ratings = filter.controlled ? await runWithPauses(controlRatings(selection, plain)) : plain;
   return withLabels(toBoard(ratings, { categories: selection.categories, asOf }), ledger.contestants);
 }

@@ -118,6 +118,7 @@ function continues({ columns, indexes }: Selection, tally: Tally): boolean {
     return false;
   }
   const counted = tally.indexes;
+  if (counted.buffer === indexes.buffer) return counted.length <= indexes.length;
   for (let place = 0; place < counted.length; place++) if (counted[place] !== indexes[place]) return false;
   return true;
 }

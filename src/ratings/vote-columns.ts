@@ -6,6 +6,7 @@ export const MAX_CATEGORIES = 200;
 export const MAX_STYLE_COUNTS = 4;
 const MAX_ROUNDS = 255;
 const FIRST_CAPACITY = 1024;
+const SPARE_ENTRIES = 10_000;
 
 /** Numbers names in the order in which they first appear. */
 export class Dictionary {
@@ -77,7 +78,7 @@ export class VoteColumns {
   length = 0;
   #measuredCount = 0;
   /** The first votes in order of time. Those after them have been added since. */
-  #sorted = new Uint32Array(0);
+  #sorted: Uint32Array = new Uint32Array(0);
 
   /** Returns the vote's index, which never changes. */
   add(vote: Vote): number {
@@ -120,8 +121,7 @@ export class VoteColumns {
     if (known === this.length) return this.#sorted;
 
     const { time } = this.votes;
-    const order = new Uint32Array(this.length);
-    order.set(this.#sorted);
+    let order = lengthened(this.#sorted, this.length);
     let isSorted = true;
     let latest = known > 0 ? (time[order[known - 1] ?? 0] ?? 0) : -Infinity;
     for (let index = known; index < order.length; index++) {
@@ -129,10 +129,23 @@ export class VoteColumns {
       isSorted &&= (time[index] ?? 0) >= latest;
       latest = time[index] ?? 0;
     }
-    if (!isSorted) order.sort((one, other) => (time[one] ?? 0) - (time[other] ?? 0) || one - other);
+    if (!isSorted)
+      order = order.toSorted((one, other) => (time[one] ?? 0) - (time[other] ?? 0) || one - other);
     this.#sorted = order;
     return order;
   }
+}
+
+/**
+ * A longer list with the same start, in the same buffer while that has room. Entries are never changed once they
+ * are in a list, so of two lists in one buffer the shorter is the start of the longer.
+ */
+export function lengthened(list: Uint32Array, length: number): Uint32Array {
+  if (length * list.BYTES_PER_ELEMENT <= list.buffer.byteLength)
+    return new Uint32Array(list.buffer, 0, length);
+  const roomy = new Uint32Array(length + SPARE_ENTRIES);
+  roomy.set(list);
+  return roomy.subarray(0, length);
 }
 
 /** Some of the votes in a set of columns, in order of time. */
