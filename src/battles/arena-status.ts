@@ -55,10 +55,13 @@ export async function viewStatus(services: ArenaServices): Promise<Status> {
     .groupBy(["contestantId", "status", "failure"])
     .execute();
 
+  const real = (await listContestants(db)).filter(
+    ({ status, origin }) => status === "active" && origin !== "practice",
+  );
+  const problems = await problemsOf(services, real);
   const contestants = [];
-  for (const contestant of await listContestants(db)) {
-    const { id, arena, spec, status, origin } = contestant;
-    if (status !== "active" || origin === "practice") continue;
+  for (const [place, contestant] of real.entries()) {
+    const { id, arena, spec } = contestant;
     const own = endings.filter(({ contestantId }) => contestantId === id);
     const count = (rows: typeof own) => rows.reduce((sum, { rounds }) => sum + rounds, 0);
     const faultOf = (row: (typeof own)[number]) =>
@@ -72,8 +75,7 @@ export async function viewStatus(services: ArenaServices): Promise<Status> {
       rounds: count(own),
       providerFailures: count(own.filter((row) => faultOf(row) === "provider")),
       ownFailures: count(own.filter((row) => faultOf(row) === "contestant")),
-      problem:
-        (await problemsOf(services, [contestant]))[0] ?? (ailing ? FAILURES[ailing.failure].message : null),
+      problem: problems[place] ?? (ailing ? FAILURES[ailing.failure].message : null),
       restUntil: ailing && ailing.restUntil > now ? ailing.restUntil : null,
     });
   }

@@ -119,6 +119,37 @@ export async function contextFor(
   });
 }
 
+interface TaskFacts {
+  repository: OpenRepository | null;
+  context: Context | null;
+  digest: string;
+  isTrusted: boolean;
+  roundSeconds: number;
+}
+
+export function toTaskRow(
+  { input, needs }: Draft,
+  { repository, context, digest, isTrusted, roundSeconds }: TaskFacts,
+) {
+  return {
+    id: newId(),
+    arena: input.arena,
+    prompt: input.prompt,
+    setup: input.setup || null,
+    check: input.check || null,
+    repository: repository && toJson(repository.pin),
+    private: bit(repository?.isPrivate ?? false),
+    context: context && toJson(context),
+    language: languageOf(input.prompt, context),
+    category: needs.category,
+    needs: toJson(needs),
+    digest,
+    trusted: bit(isTrusted),
+    roundSeconds,
+    createdAt: Date.now(),
+  };
+}
+
 /** Fetches and pins a task's repository and builds its context, so that it is refused before anything runs. */
 export async function prepareTask(
   services: ArenaServices,
@@ -126,33 +157,21 @@ export async function prepareTask(
   draft: Draft,
   contestants: Contestant[],
 ) {
-  const { arena, prompt, repo, setup, check } = draft.input;
+  const { arena, prompt, repo } = draft.input;
   const complete = async (repository: OpenRepository | null) => {
     // The base is cut meanwhile, so that a commit that cannot be checked out is refused here too.
     const cutting =
       arena === "agent" && services.repositories.useBase(repository?.pin ?? null, async () => {});
     const [context] = await Promise.all([contextFor(services, draft, repository, contestants), cutting]);
-    return {
-      repository: repository && toJson(repository.pin),
-      private: bit(repository?.isPrivate ?? false),
-      context: context && toJson(context),
-      language: languageOf(prompt, context),
-      digest: promptDigest(prompt, repo),
-    };
+    return { repository, context };
   };
-  const row = {
-    id: newId(),
-    arena,
-    prompt,
-    ...(await (repo ? services.repositories.open(repo, accessOf(author), complete) : complete(null))),
-    setup: setup || null,
-    check: check || null,
-    category: draft.needs.category,
-    needs: toJson(draft.needs),
-    trusted: bit(accessOf(author).isMember),
+  const access = accessOf(author);
+  const row = toTaskRow(draft, {
+    ...(await (repo ? services.repositories.open(repo, access, complete) : complete(null))),
+    digest: promptDigest(prompt, repo),
+    isTrusted: access.isMember,
     roundSeconds: (await timeLimit(services, arena)).seconds,
-    createdAt: Date.now(),
-  };
+  });
   return { row, attachments: draft.attachments };
 }
 

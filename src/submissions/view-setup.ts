@@ -17,24 +17,24 @@ function describeSpec(spec: ContestantSpec | null): string {
 }
 
 export async function viewSetup(services: ArenaServices): Promise<Setup> {
-  const contestants = (await listContestants(services.store.db))
-    .filter(isManaged)
-    .map(async (contestant) => ({
-      ...contestant,
-      label: labelOf(contestant),
-      preset: contestant.spec?.kind === "preset" ? getPreset(contestant.spec.preset).name : null,
-      runs: describeSpec(contestant.spec),
-      inConfig: contestant.origin === "config",
-      problem:
-        contestant.status === "active" ? ((await problemsOf(services, [contestant]))[0] ?? null) : null,
-    }));
+  const managed = (await listContestants(services.store.db)).filter(isManaged);
+  const active = managed.filter(({ status }) => status === "active");
+  const problems = await problemsOf(services, active);
+  const contestants = managed.map((contestant) => ({
+    ...contestant,
+    label: labelOf(contestant),
+    preset: contestant.spec?.kind === "preset" ? contestant.spec.preset : null,
+    runs: describeSpec(contestant.spec),
+    inConfig: contestant.origin === "config",
+    problem: problems[active.indexOf(contestant)] ?? null,
+  }));
   const presets = PRESETS.map(async (preset) => ({
     ...preset,
     installed: await isInstalled(services.folder, preset),
   }));
   return {
     providers: await services.providers.list(),
-    contestants: await Promise.all(contestants),
+    contestants,
     presets: await Promise.all(presets),
     timeLimits: { chat: await timeLimit(services, "chat"), agent: await timeLimit(services, "agent") },
   };

@@ -3,15 +3,11 @@ import { setImmediate as pause } from "node:timers/promises";
 import { poolFor } from "../battles/eligibility.ts";
 import type { Pool } from "../battles/ready-pool.ts";
 import type { ArenaServices } from "../battles/services.ts";
-import { contextFor, draftTask } from "../battles/tasks.ts";
+import { contextFor, draftTask, toTaskRow } from "../battles/tasks.ts";
 import { timeLimit } from "../contestants/time-limits.ts";
-import { languageOf } from "../moderation/languages.ts";
 import { ArenaError } from "../protocol/arena-error.ts";
 import type { NewTaskSet, SourcedTask } from "../protocol/task-set.ts";
 import type { OpenRepository } from "../repos/repositories.ts";
-import { newId } from "../store/ids.ts";
-import { toJson } from "../store/json.ts";
-import { bit } from "../store/tables.ts";
 
 /** The same for a task that is written the same, whatever its repository's branch has moved on to. */
 export function taskDigest({ id, prompt, repo, commit, setup, check }: SourcedTask): string {
@@ -57,7 +53,14 @@ export async function pinTasks(
 
   async function pin(task: SourcedTask) {
     const { prompt, repo, commit, setup, check, category } = task;
-    const draft = await draftTask({ arena, prompt, category: category ?? undefined, attachments: [] });
+    const draft = await draftTask({
+      arena,
+      prompt,
+      setup,
+      check,
+      category: category ?? undefined,
+      attachments: [],
+    });
     const { contestants } = poolFor(pool, draft.needs);
     const key = JSON.stringify([repo, commit]);
     const opened = async (repository: OpenRepository) => {
@@ -72,25 +75,9 @@ export async function pinTasks(
     const { repository, context } =
       repo && !known
         ? await services.repositories.open(repo, access, opened)
-        : { repository: known, context: null };
-    return {
-      id: newId(),
-      key: task.id ?? null,
-      digest: taskDigest(task),
-      arena,
-      prompt,
-      setup: setup || null,
-      check: check || null,
-      repository: repository ? toJson(repository.pin) : null,
-      private: bit(repository?.isPrivate ?? false),
-      context: context && toJson(context),
-      language: languageOf(prompt, context),
-      category: draft.needs.category,
-      needs: toJson(draft.needs),
-      trusted: bit(true),
-      roundSeconds: seconds,
-      createdAt: Date.now(),
-    };
+        : { repository: known ?? null, context: null };
+    const facts = { repository, context, digest: taskDigest(task), isTrusted: true, roundSeconds: seconds };
+    return { ...toTaskRow(draft, facts), key: task.id ?? null };
   }
 
   const rows = [];

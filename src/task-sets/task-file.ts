@@ -137,7 +137,7 @@ export function readTaskFile(name: string, contents: string): SourcedTask[] {
     const at = (field?: PropertyKey) => `${name}, line ${lineOf(field)}`;
     if (typeof value !== "object" || value === null || Array.isArray(value))
       throw refuse(at(), 'A task must be an object with a "prompt".');
-    // NewFlag a line in a JSON array takes a pass over the text, which only a fault is worth.
+    // Finding a line in a JSON array takes a pass over the text, which only a fault is worth.
     const from = text.trimStart().startsWith("[") ? `${name}, task ${index + 1}` : at();
     return { ...parseInput(SetTask, toFields(value), at), from };
   });

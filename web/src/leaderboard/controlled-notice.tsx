@@ -1,7 +1,16 @@
 import { dateTime, signed } from "../../../src/protocol/format.ts";
 import type { Board } from "../../../src/protocol/leaderboard.ts";
 import { Notice } from "../ui/notice.tsx";
-import { TERM_NAMES } from "./filters.tsx";
+
+const TERM_NAMES: Record<string, string> = {
+  shownFirst: "being shown first",
+  length: "a longer answer",
+  headers: "more headers",
+  listItems: "more list items",
+  boldSpans: "more bold text",
+  linesChanged: "more lines changed",
+  messageLength: "a longer message",
+};
 
 export function ControlledNotice({
   controlled: { asOf, coefficients },

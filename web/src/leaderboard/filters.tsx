@@ -64,13 +64,3 @@ export function Filters({ search, change, categories }: SearchProps & { categori
     </div>
   );
 }
-
-export const TERM_NAMES: Record<string, string> = {
-  shownFirst: "being shown first",
-  length: "a longer answer",
-  headers: "more headers",
-  listItems: "more list items",
-  boldSpans: "more bold text",
-  linesChanged: "more lines changed",
-  messageLength: "a longer message",
-};

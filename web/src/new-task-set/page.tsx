@@ -7,6 +7,7 @@ import { type Arena, SET_LIMITS } from "../../../src/protocol/vocabulary.ts";
 import { requires } from "../account/requires.tsx";
 import { send } from "../api.ts";
 import { usePool } from "../new-battle/use-pool.ts";
+import { BudgetField, readBudget } from "../task-set/budget-field.tsx";
 import { ContestantChoice } from "../task-set/estimate.tsx";
 import { AUDIENCE_OPTIONS } from "../task-sets/summary.ts";
 import { Checkbox, Field, type Fields, Form, SelectField } from "../ui/form.tsx";
@@ -37,7 +38,7 @@ function RunForm({ found }: { found: Found }) {
         audience: fields("audience"),
         contestants: chosen.map(({ id }) => id),
         repeats: Number(repeats),
-        budget: fields("budget") ? Number(fields("budget")) : null,
+        budget: readBudget(fields),
       }),
     onSuccess: ({ id }) => navigate({ to: "/task-sets/$id", params: { id } }),
   });
@@ -98,14 +99,7 @@ function RunForm({ found }: { found: Found }) {
             onChange={(event) => setRepeats(event.target.value)}
             hint="Attempts by each contestant on each task."
           />
-          <Field
-            label="Budget in dollars"
-            name="budget"
-            type="number"
-            min={0.01}
-            step="any"
-            hint="Optional. The runs pause before they would pass it."
-          />
+          <BudgetField hint="Optional. The runs pause before they would pass it." />
         </div>
         <Loaded query={pool}>
           {({ contestants }) => (

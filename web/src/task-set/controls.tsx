@@ -5,8 +5,9 @@ import { send, useChange, useSession } from "../api.ts";
 import { usePool } from "../new-battle/use-pool.ts";
 import { AUDIENCE_OPTIONS } from "../task-sets/summary.ts";
 import { Dialog } from "../ui/dialog.tsx";
-import { Checkbox, Field, type Fields, Form, SelectField } from "../ui/form.tsx";
+import { Checkbox, type Fields, Form, SelectField } from "../ui/form.tsx";
 import { ErrorNotice } from "../ui/notice.tsx";
+import { BudgetField, readBudget } from "./budget-field.tsx";
 import { ContestantChoice } from "./estimate.tsx";
 
 function Settings({ set, onClose }: { set: SetProgress; onClose(): void }) {
@@ -18,7 +19,7 @@ function Settings({ set, onClose }: { set: SetProgress; onClose(): void }) {
   const repeats = Math.max(...set.tasks.flatMap(({ cells }) => cells.map((cell) => cell.length)));
   const save = useChange(async (fields: Fields) => {
     const change: SetChange = {
-      budget: fields("budget") ? Number(fields("budget")) : null,
+      budget: readBudget(fields),
       audience: SET_AUDIENCES.find((one) => one === fields("audience")),
       contestants: ticked.length > 0 ? ticked : undefined,
     };
@@ -31,14 +32,7 @@ function Settings({ set, onClose }: { set: SetProgress; onClose(): void }) {
     <Dialog title="Change this set" onClose={onClose}>
       <Form action="Save" state={save} onSubmit={(fields) => save.mutate(fields, { onSuccess: onClose })}>
         <div className="grid gap-4 sm:grid-cols-2">
-          <Field
-            label="Budget in dollars"
-            name="budget"
-            type="number"
-            min={0.01}
-            step="any"
-            defaultValue={set.budget ?? ""}
-          />
+          <BudgetField defaultValue={set.budget ?? ""} />
           <SelectField
             label="Who may judge"
             name="audience"
