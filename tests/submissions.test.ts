@@ -1,7 +1,8 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { closeLater, openChatArena } from "./helpers/arena.ts";
+import { cli, withConfig } from "./helpers/cli.ts";
 import { temporaryFolder, writeFiles } from "./helpers/files.ts";
 import { sha256, startRegistry, tarball } from "./helpers/registry.ts";
 
@@ -81,6 +82,14 @@ test.each(Object.keys(SOURCES))(
       timeline: expect.arrayContaining([expect.objectContaining({ type: "check", passed: true })]),
     });
     expect((await admin.post(`/submissions/${id}/approve`)).status).toBe("active");
+
+    // As on a worker that does not have it yet.
+    const installed = join(arena.folder.agents, `submitted-${id}`);
+    const files = readdirSync(installed);
+    rmSync(installed, { recursive: true });
+    const cwd = withConfig({ sandbox: registry.sandbox });
+    const again = await cli(["agents", "install", "--submitted", "--data", arena.data], { cwd });
+    expect([again.code, readdirSync(installed)], again.stderr).toEqual([0, files]);
   },
 );
 

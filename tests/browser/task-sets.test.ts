@@ -1,8 +1,9 @@
 import { beforeAll, expect, test } from "vitest";
-import { closeLater, openChatArena } from "../helpers/arena.ts";
+import { closeLater, model, openChatArena } from "../helpers/arena.ts";
 import { button, launchBrowser, openPage, signedInPage } from "../helpers/browser.ts";
-import { keepRunning } from "../helpers/cli.ts";
+import { cli, keepRunning, withConfig } from "../helpers/cli.ts";
 import { temporaryFolder } from "../helpers/files.ts";
+import { startForge } from "../helpers/forge.ts";
 
 let browser;
 beforeAll(async () => {
@@ -67,4 +68,51 @@ test("`battle --browser` opens the comparison signed in, and ends with the vote 
   await button(page, "Reveal names").click();
   await page.getByText("Practice: Careful").waitFor();
   expect(await command.stdout).toMatch(/A was Practice: .*Your vote: Tie/s);
+});
+
+test("a set is made from issues, on the web under a budget and from the terminal", async () => {
+  const forge = closeLater(await startForge());
+  const { link } = forge.addRepository("github", "acme/shop", { "cart.js": "const total = 1;\n" });
+  forge.answer("github", "/repos/acme/shop/issues", [{ number: 7, title: "Wrong total", body: null }]);
+  const models = ["Alpha", "Beta"].map((name) => model(name, "openai", { price: { input: 1, output: 1 } }));
+  const { provider, arena, voter } = await openChatArena({ forges: forge.config, models });
+  const { page } = await signedInPage(browser, arena, voter);
+  await page.goto("/task-sets/new");
+  await page.getByRole("radio", { name: "Issues" }).check();
+  await page.getByRole("textbox", { name: "Repository" }).fill(link);
+  await page.getByRole("textbox", { name: "Label" }).fill("bug");
+  await button(page, "Read the tasks").click();
+  await page.getByRole("radio", { name: "Chat" }).check();
+  await page.getByText("2 runs").waitFor();
+  await page.getByLabel("Budget in dollars").fill("2.5");
+  await button(page, "Start the runs").click();
+  await page.getByText("Finished: 2").waitFor();
+  const budget = async () => (await voter.get("/task-sets")).sets[0].budget;
+  expect(await budget()).toBe(2.5);
+
+  await button(page, "Change this set").click();
+  await page.getByLabel("Budget in dollars").fill("");
+  await button(page, "Save").click();
+  await expect.poll(budget).toBeNull();
+
+  const cwd = withConfig({ providers: provider.config, forges: forge.config, models });
+  const { stdout, stderr } = await cli(["tasks", "run", link, "--issues", "bug", "--json"], { cwd });
+  expect(JSON.parse(stdout), stderr).toMatchObject({ runs: { finished: 2 }, tasks: [{ id: "issue-7" }] });
+});
+
+test("a member chooses the pair on the web, and the vote does not count", async () => {
+  const { provider, arena, voter } = await openChatArena({
+    models: ["Alpha", "Beta", "Gamma"].map((name) => model(name)),
+  });
+  const { page } = await signedInPage(browser, arena, voter);
+  await page.goto("/");
+  await page.getByLabel("Task").fill("Fix this bug");
+  await page.getByLabel("Choose the two myself").check();
+  await page.getByLabel("One contestant").selectOption({ label: "Maker: Alpha" });
+  await page.getByLabel("The other contestant").selectOption({ label: "Maker: Gamma" });
+  await button(page, "Start battle").click();
+  await button(page, "Tie").click();
+  await button(page, "Reveal names").click();
+  await page.getByText("It does not count. The pair was chosen").waitFor();
+  expect(provider.calls.map((call) => call.model).sort()).toEqual(["alpha-model", "gamma-model"]);
 });
